@@ -1,0 +1,74 @@
+"""Name trees from photos of their bark. See docs/python.md."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from barkid.errors import BarkidError, DataError, ModelError, OutputError, PhotoError
+from barkid.version import __version__
+
+# Both libraries read these once, when they are first imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+if TYPE_CHECKING:
+    from barkid.datasets.check import check_data
+    from barkid.datasets.records import TableOptions
+    from barkid.datasets.split import split_data
+    from barkid.evaluation.evaluate import evaluate
+    from barkid.fitting.fit import fit
+    from barkid.model.results import Candidate, Identification, Status
+    from barkid.model.runtime import Model, load
+    from barkid.survey.darwin_core import Publication
+    from barkid.survey.identify import SurveyOptions, identify, identify_trees, write_survey
+    from barkid.survey.trees import TreeResult
+    from barkid.training.train import train
+
+# Loaded on first use, since start-up time is most of the time that one photo takes.
+_HOMES = {
+    "datasets.check": ["check_data"],
+    "datasets.records": ["TableOptions"],
+    "datasets.split": ["split_data"],
+    "evaluation.evaluate": ["evaluate"],
+    "fitting.fit": ["fit"],
+    "model.results": ["Candidate", "Identification", "Status"],
+    "model.runtime": ["Model", "load"],
+    "survey.darwin_core": ["Publication"],
+    "survey.identify": ["SurveyOptions", "identify", "identify_trees", "write_survey"],
+    "survey.trees": ["TreeResult"],
+    "training.train": ["train"],
+}
+
+__all__ = [
+    "BarkidError",
+    "Candidate",
+    "DataError",
+    "Identification",
+    "Model",
+    "ModelError",
+    "OutputError",
+    "PhotoError",
+    "Publication",
+    "Status",
+    "SurveyOptions",
+    "TableOptions",
+    "TreeResult",
+    "__version__",
+    "check_data",
+    "evaluate",
+    "fit",
+    "identify",
+    "identify_trees",
+    "load",
+    "split_data",
+    "train",
+    "write_survey",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"barkid.{module}"), name)
+        raise AttributeError(f"module 'barkid' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from barkid.cli.app import main
+
+main()

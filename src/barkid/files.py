@@ -1,0 +1,78 @@
+"""Writing results safely: whole or not at all, and never over something precious."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from barkid.errors import OutputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+PHOTO_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".avif"}
+    | {".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
+)
+
+
+@contextmanager
+def write_whole(path: Path) -> Iterator[BinaryIO]:
+    """Write beside `path`, and take its name only when every byte is on the disk."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+        for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+            left_by_a_kill.unlink(missing_ok=True)
+    except OSError as error:
+        raise OutputError(f"Could not write {path}: {error.strerror or error}") from error
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with write_whole(path) as file:
+        file.write(content)
+
+
+def check_output(path: Path, inputs: Iterable[Path], *, force: bool) -> None:
+    """Refuse a hopeless or harmful output path before the work starts."""
+    if path.exists():
+        if not path.is_file():
+            raise OutputError(f"{path} is not a file: name a file to write.")
+        if any(source.exists() and path.samefile(source) for source in inputs):
+            raise OutputError(f"{path} is an input, and is never replaced: name another output.")
+        if path.suffix.lower() in PHOTO_SUFFIXES:
+            raise OutputError(f"{path} is a photo, and is never replaced: name another output.")
+        if not force:
+            raise OutputError(f"{path} exists already: name another output, or use --force.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise OutputError(
+            f"Could not write {path}: {folder} is not a folder that you may write in."
+        )
+
+
+def cache_folder() -> Path:
+    """For work that can be done again; deleting it loses only time."""
+    import platformdirs
+
+    return Path(os.environ.get("BARKID_CACHE") or platformdirs.user_cache_dir("barkid", False))
+
+
+def relative_to(path: PathLike, folder: PathLike) -> str:
+    """A path as a table in `folder` should hold it."""
+    # Folders are resolved, since `..` leads elsewhere from a linked one.
+    file = Path(path)
+    target = file.parent.resolve() / file.name
+    try:
+        return Path(os.path.relpath(target, Path(folder).resolve())).as_posix()
+    except ValueError:  # On another Windows drive.
+        return target.as_posix()

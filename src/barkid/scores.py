@@ -1,0 +1,82 @@
+"""How good a set of answers is. Shared by `evaluate` and by the estimates of `fit` and `train`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+CALIBRATION_BINS = 15
+Z_95 = 1.959964
+
+
+class Scores(msgspec.Struct, frozen=True):
+    """Over `count` photos or trees; shares run from 0 to 1."""
+
+    count: int
+    accuracy: float
+    """The best candidate is right, whatever the status."""
+    interval: tuple[float, float]
+    ece: float
+    identified: float
+    identified_right: float | None
+
+
+class Confusion(msgspec.Struct, frozen=True):
+    truth: str
+    predicted: str
+    count: int
+
+
+def score(
+    right: NDArray[np.bool_],
+    confidence: NDArray[Any],
+    identified: NDArray[np.bool_],
+    groups: Sequence[object] | None = None,
+) -> Scores:
+    return Scores(
+        count=len(right),
+        accuracy=float(right.mean()),
+        interval=accuracy_interval(right, groups),
+        ece=calibration_error(right, confidence),
+        identified=float(identified.mean()),
+        identified_right=float(right[identified].mean()) if identified.any() else None,
+    )
+
+
+def accuracy_interval(
+    right: NDArray[np.bool_], groups: Sequence[object] | None = None
+) -> tuple[float, float]:
+    """Wilson's 95% interval. Photos of one tree fail together, so they count for less."""
+    share = float(right.mean())
+    size = float(len(right)) if groups is None else _effective_size(right, groups)
+    centre = share + Z_95**2 / (2 * size)
+    spread = Z_95 * np.sqrt(share * (1 - share) / size + Z_95**2 / (4 * size**2))
+    low, high = np.clip(np.array([centre - spread, centre + spread]) / (1 + Z_95**2 / size), 0, 1)
+    return float(low), float(high)
+
+
+def calibration_error(right: NDArray[np.bool_], confidence: NDArray[Any]) -> float:
+    """Expected calibration error over equal-width bins."""
+    bins = np.clip(np.ceil(confidence * CALIBRATION_BINS).astype(int) - 1, 0, CALIBRATION_BINS - 1)
+    return float(np.abs(np.bincount(bins, right - confidence)).sum() / len(right))
+
+
+def worst_confusions(
+    truths: Sequence[str], predictions: Sequence[str], most: int = 10
+) -> list[Confusion]:
+    wrong = Counter(pair for pair in zip(truths, predictions, strict=True) if pair[0] != pair[1])
+    return [Confusion(*pair, number) for pair, number in wrong.most_common(most)]
+
+
+def _effective_size(right: NDArray[np.bool_], groups: Sequence[object]) -> float:
+    """How many independent photos would give the variance seen between groups."""
+    _, members = np.unique([str(group) for group in groups], return_inverse=True)
+    group_count = int(members.max()) + 1
+    share = right.mean()
+    if share in (0, 1):  # No errors to show how photos vary, so trust only the groups.
+        return group_count
+    variance = np.square(np.bincount(members, right - share)).sum() / len(right) ** 2
+    return float(np.clip(share * (1 - share) / max(variance, 1e-12), group_count, len(right)))

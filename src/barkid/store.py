@@ -1,0 +1,90 @@
+"""Finished work, kept on disk so that a killed or repeated job need not do it again."""
+
+import hashlib
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
+
+from barkid.files import cache_folder
+from barkid.progress import Progress
+from barkid.version import __version__
+
+SAVE_EVERY_SECONDS = 1.0
+
+
+class Store:
+    """Bytes by key, shared between threads. If it fails, the job goes on without it."""
+
+    def __init__(self, kind: str, identity: bytes, progress: Progress) -> None:
+        name = hashlib.sha256(__version__.encode() + identity).hexdigest()[:32]
+        self.path = cache_folder() / kind / f"{name}.sqlite"
+        self.hits = 0
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._unsaved: dict[bytes, bytes] = {}
+        self._saved_at = time.monotonic()
+        self._database: sqlite3.Connection | None = None
+        self._working = True
+        with self._forgiving():
+            if self.path.exists():
+                self._connect()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._save()
+            self._close()
+
+    def get(self, key: bytes) -> bytes | None:
+        with self._lock, self._forgiving():
+            query = "SELECT value FROM work WHERE key = ?"
+            if self._database and (row := self._database.execute(query, [key]).fetchone()):
+                self.hits += 1
+                return bytes(row[0])
+        return None
+
+    def put(self, key: bytes, value: bytes) -> None:
+        with self._lock:
+            self._unsaved[key] = value
+            if time.monotonic() - self._saved_at >= SAVE_EVERY_SECONDS:
+                self._save()
+
+    def discard(self) -> None:
+        with self._lock, suppress(OSError):
+            self._close()
+            self.path.unlink(missing_ok=True)
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._database is None:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
+            self._database.execute("CREATE TABLE IF NOT EXISTS work (key BLOB PRIMARY KEY, value)")
+        return self._database
+
+    def _save(self) -> None:
+        if self._unsaved and self._working:
+            with self._forgiving(), self._connect() as database:
+                database.executemany("REPLACE INTO work VALUES (?, ?)", self._unsaved.items())
+        self._unsaved.clear()
+        self._saved_at = time.monotonic()
+
+    def _close(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database, self._working = None, False
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            self._close()
+            self._progress.notice(
+                f"Going on without the cache {self.path} ({error}), so this run cannot be "
+                "resumed. Delete it, or set BARKID_CACHE to a folder that you may write in."
+            )
