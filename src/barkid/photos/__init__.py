@@ -1,0 +1,1 @@
+"""A file in; pixels, place, time and quality out."""

@@ -1,0 +1,173 @@
+"""The one way from a file, a Pillow image or an array to upright sRGB pixels."""
+
+import hashlib
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pillow_heif
+from numpy.typing import NDArray
+from PIL import Image, ImageCms, UnidentifiedImageError
+from PIL.ExifTags import Base
+
+from barkid.errors import PhotoError
+from barkid.photos.metadata import Metadata, read_metadata
+
+Pixels: TypeAlias = NDArray[np.uint8]
+Source: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any]
+
+MAX_PIXELS = 250_000_000
+MAX_FILE_BYTES = 1_000_000_000
+MIN_SIDE = 32
+FORMATS = ("JPEG", "HEIF", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
+# Cheap box reduction stops this far above the final size, so that the last, filtered
+# resize gives a 12 MP photo the same sharpness as a small one.
+OVERSAMPLING = 1.5
+
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_TOO_LARGE = f"too large: the limit is {MAX_PIXELS // 10**6} megapixels"
+
+pillow_heif.register_heif_opener()
+# Pillow's own limit would refuse a 200 MP phone photo.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    pixels: Pixels
+    size: tuple[int, int]
+    """Width and height of the upright original."""
+    metadata: Metadata
+
+
+def read_photo(source: Source, side: int) -> Photo:
+    """The whole photo, squashed to `side` squared."""
+    if isinstance(source, np.ndarray):
+        source = _from_array(source)
+    with _explained():
+        if isinstance(source, Image.Image):
+            return _prepare(source, side, is_ours=False)
+        with _open_file(Path(source)) as file:
+            return _prepare(Image.open(file, formats=FORMATS), side, is_ours=True)
+
+
+def read_header(path: Path) -> Metadata:
+    """EXIF alone, without the cost of decoding."""
+    with _explained(), _open_file(path) as file:
+        return _read_exif(Image.open(file, formats=FORMATS))[1]
+
+
+def content_hash(path: Path) -> str:
+    """Names a photo by its bytes, wherever it is kept: 128 bits of its SHA-256."""
+    with _explained(), _open_file(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def _open_file(path: Path) -> io.BufferedReader:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise PhotoError("not a regular file")
+    if status.st_size == 0:
+        raise PhotoError("the file is empty")
+    if status.st_size > MAX_FILE_BYTES:
+        raise PhotoError(f"too large: the limit is {MAX_FILE_BYTES // 10**9} GB")
+    return path.open("rb")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except PhotoError:
+        raise
+    except UnidentifiedImageError as error:
+        raise PhotoError(f"not an image that barkid reads ({', '.join(FORMATS)})") from error
+    except Image.DecompressionBombError as error:
+        raise PhotoError(_TOO_LARGE) from error
+    except Exception as error:  # Decoders raise many types on damaged bytes.
+        cause = getattr(error, "strerror", None) or f"damaged image: {error}"
+        raise PhotoError(cause) from error
+
+
+def _from_array(array: NDArray[Any]) -> Image.Image:
+    is_picture = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
+    if array.dtype != np.uint8 or not is_picture:
+        raise PhotoError(
+            "an array must be uint8, shaped (height, width) or (height, width, 3 or 4) in RGB "
+            f"order; this one is {array.dtype}, shaped {array.shape}"
+        )
+    return Image.fromarray(array)
+
+
+def _prepare(image: Image.Image, side: int, *, is_ours: bool) -> Photo:
+    width, height = image.size
+    if width * height > MAX_PIXELS:
+        raise PhotoError(f"{_TOO_LARGE}, and this has {width * height / 10**6:.0f}")
+    if min(width, height) < MIN_SIDE:
+        raise PhotoError(f"too small: {width}x{height} pixels, and the least is {MIN_SIDE} a side")
+    enough = round(side * OVERSAMPLING)
+    if is_ours:  # `draft` changes the image, so never a caller's.
+        image.draft(None, (enough, enough))
+    image.load()
+    orientation, metadata = _read_exif(image)
+    profile = image.info.get("icc_profile")
+
+    image = _to_eight_bit_channels(image)
+    if (factor := min(image.size) // enough) > 1:
+        image = image.reduce(factor)
+    if orientation in _TO_UPRIGHT:
+        image = image.transpose(_TO_UPRIGHT[orientation])
+    if (image.width > image.height) != (width > height):
+        width, height = height, width
+    image = image.resize((side, side), Image.Resampling.BILINEAR)
+    return Photo(np.asarray(_to_srgb(image, profile)), (width, height), metadata)
+
+
+def _read_exif(image: Image.Image) -> tuple[Any, Metadata]:
+    try:
+        exif = image.getexif()
+        return exif.get(Base.Orientation), read_metadata(exif)
+    except Exception:  # Damaged EXIF is no reason to lose sound pixels.
+        return None, Metadata()
+
+
+def _to_eight_bit_channels(image: Image.Image) -> Image.Image:
+    if image.mode == "F":
+        raise PhotoError("floating-point pixels have no agreed range: save it with 8 or 16 bits")
+    if image.mode.startswith("I"):  # Pillow's own conversion clips 16 bits to white.
+        return Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        # What is under transparent pixels is unseen by the user, so it must not count.
+        backdrop = Image.new("RGBA", image.size, "gray")
+        return Image.alpha_composite(backdrop, image.convert("RGBA")).convert("RGB")
+    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    transform = _srgb_transform(profile, image.mode) if profile else None
+    return transform.apply(image) if transform else image.convert("RGB")
+
+
+@lru_cache(maxsize=16)
+def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    try:
+        source = ImageCms.getOpenProfile(io.BytesIO(profile))
+        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except ImageCms.PyCMSError:  # Viewers, too, show such a file as if it had no profile.
+        return None
