@@ -1,0 +1,75 @@
+"""The card: everything that a model file says about itself. docs/model-file.md defines it."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from barkid.scores import Confusion, Scores
+
+FORMAT_VERSION = 1
+
+
+class Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class Label(Part, frozen=True, kw_only=True):
+    label: str
+    """As the data spells it."""
+    scientific_name: str | None = None
+    rank: str | None = None
+    common_names: dict[str, str] = {}
+    """By language code."""
+    photos: int = 0
+
+    @property
+    def species(self) -> str:
+        """The name to show. Labels that share it are one answer."""
+        return self.scientific_name or self.label
+
+
+class BackboneInfo(Part, frozen=True, kw_only=True):
+    name: str
+    side: Annotated[int, msgspec.Meta(ge=32, le=2048)]
+    licence: str
+    source: str
+    architecture: dict[str, Any] = {}
+    """What `train` needs to rebuild its own networks."""
+
+
+class Thresholds(Part, frozen=True, kw_only=True):
+    gates: dict[str, float]
+    """The least familiarity that passes, in the order of the head's `familiarity` columns."""
+    photo: float | None
+    """The probability at which `identified` starts; None if no probability earned it."""
+    tree: float | None
+
+
+class Estimate(Part, frozen=True, kw_only=True):
+    """What held-out photos said of the model."""
+
+    method: str
+    upper_bound: bool
+    """Held-out photos may share a trunk with those learned from."""
+    scores: Scores | None
+    """None if nothing could be held out."""
+    confusions: list[Confusion] = []
+    not_validated: list[str] = []
+    need_more_trees: list[str] = []
+
+
+class Card(Part, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    barkid_version: str
+    name: str
+    made_by: Literal["train", "fit"]
+    head: Literal["texture", "network"]
+    backbone: BackboneInfo
+    labels: Annotated[list[Label], msgspec.Meta(min_length=1)]
+    language: str = "en"
+    thresholds: Thresholds
+    estimate: Estimate
+    test: Scores | None = None
+    credit: str = ""
+    limits: str = ""
+    recipe: dict[str, Any] = {}

@@ -1,0 +1,28 @@
+"""What a model remembers of its photos. It holds no path, place, time or camera."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    hash: str
+    signature: str
+    label: str
+    split: Literal["train", "val"]
+    """`val` photos set the thresholds, but were not learned from."""
+    tree: str | None = None
+    """A hash, since people put places in the names of trees."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    photos: list[Remembered]
+    """Each label's photos are in the order in which they were taken."""
+    features: NDArray[np.float16] | None = None
+    """A row for each photo, in fitted models."""
+    backbone_hashes: list[str] = field(default_factory=list)
+    """The photos that trained the backbone, in a model fitted on one that `train` wrote."""

@@ -1,0 +1,147 @@
+"""A loaded model: photos in, results out."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+from PIL import Image
+
+from barkid.errors import ModelError, PhotoError
+from barkid.files import PathLike
+from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_status
+from barkid.model.file import ModelFile
+from barkid.model.graphs import Backbone, Head
+from barkid.model.naming import DEFAULT_TOP, Namer
+from barkid.model.results import Identification, Status
+from barkid.parallel import map_in_order
+from barkid.photos.finder import Found, find_photos
+from barkid.photos.metadata import Metadata
+from barkid.photos.quality import BAD_EXPOSURE, quality_warnings
+from barkid.photos.reader import Photo, Source, read_photo
+from barkid.photos.thumbnail import thumbnail_url
+from barkid.text import encodable
+
+Sources: TypeAlias = Source | Iterable[Source]
+
+
+class Observation(msgspec.Struct, frozen=True):
+    """What the model made of one photo, before any names are attached."""
+
+    status: Status
+    probabilities: bytes = b""
+    """float32, by label."""
+    warnings: list[str] = []
+    metadata: Metadata = Metadata()
+    error: str | None = None
+    thumbnail: str | None = None
+
+    @property
+    def vote(self) -> Vote:
+        return Vote(self.status, np.frombuffer(self.probabilities, np.float32))
+
+
+class Model:
+    """Safe to share between threads."""
+
+    def __init__(self, file: ModelFile) -> None:
+        self.file = file
+        self.card = file.card
+        self.species = SpeciesIndex(file.card.labels)
+        self._backbone = Backbone(file.backbone)
+        self._head = Head(file.head)
+        self._check_parts_fit()
+
+    def identify(
+        self, photos: Sources, *, top: int = DEFAULT_TOP, language: str | None = None
+    ) -> list[Identification]:
+        """A result for each photo, in order. Takes files, folders, Pillow images and arrays."""
+        return list(self.stream(photos, top=top, language=language))
+
+    def stream(
+        self, photos: Sources, *, top: int = DEFAULT_TOP, language: str | None = None
+    ) -> Iterator[Identification]:
+        """As `identify`, but each result comes as soon as it is ready."""
+        namer = Namer(self.card, language, top)
+
+        def identify_one(item: Found | Source) -> Identification:
+            path = item.path if isinstance(item, Found) else None
+            return to_result(path, self.observe(item), namer)
+
+        return map_in_order(identify_one, _each_photo(photos))
+
+    def observe(self, item: Found | Source, thumbnail_side: int = 0) -> Observation:
+        """A photo that cannot be read gives an `error` observation, not an exception."""
+        if isinstance(item, Found):
+            if item.error:
+                return Observation(Status.ERROR, error=item.error)
+            item = item.path
+        try:
+            photo = read_photo(item, self.card.backbone.side)
+        except PhotoError as error:
+            return Observation(Status.ERROR, error=str(error))
+        return self.look_at(photo, thumbnail_side)
+
+    def look_at(self, photo: Photo, thumbnail_side: int = 0) -> Observation:
+        probabilities, familiarity = self._head.answer(self._backbone.describe(photo.pixels))
+        warnings = quality_warnings(photo.pixels)
+        status = photo_status(
+            float(self.species.merge(probabilities[0]).max()),
+            bool(passes_gates(familiarity[0], self.card.thresholds.gates)),
+            self.card.thresholds,
+            well_exposed=BAD_EXPOSURE.isdisjoint(warnings),
+        )
+        thumbnail = thumbnail_url(photo, thumbnail_side) if thumbnail_side else None
+        return Observation(
+            status, probabilities.tobytes(), warnings, photo.metadata, thumbnail=thumbnail
+        )
+
+    def _check_parts_fit(self) -> None:
+        side = self.card.backbone.side
+        expected = [
+            (self._backbone.inputs, "pixels", [side, side, 3]),
+            (self._head.outputs, "probabilities", [len(self.card.labels)]),
+            (self._head.outputs, "familiarity", [len(self.card.thresholds.gates)]),
+            *((self._backbone.outputs, name, of[1:]) for name, of in self._head.inputs.items()),
+        ]
+        for shapes, name, shape in expected:
+            if shapes.get(name, [])[1:] != shape:
+                raise ModelError(f"{self.file.path} is damaged: its parts disagree on `{name}`.")
+
+
+def load(path: PathLike | None = None) -> Model:
+    """Load a `.barkid` file or, with no path, the built-in model."""
+    return Model(ModelFile(path))
+
+
+def as_model(model: Model | PathLike | None) -> Model:
+    return model if isinstance(model, Model) else load(model)
+
+
+def to_result(path: str | None, observation: Observation, namer: Namer) -> Identification:
+    path = path and encodable(path)
+    if observation.status == Status.ERROR:
+        return Identification(path=path, status=Status.ERROR, error=observation.error)
+    return Identification(
+        path=path,
+        warnings=observation.warnings,
+        latitude=observation.metadata.latitude,
+        longitude=observation.metadata.longitude,
+        taken_at=observation.metadata.taken_at,
+        **namer.name(observation.vote),
+    )
+
+
+def _each_photo(photos: Sources) -> Iterator[Found | Source]:
+    if isinstance(photos, str | os.PathLike):
+        yield from find_photos([photos])
+    elif isinstance(photos, Image.Image):
+        yield photos
+    elif isinstance(photos, np.ndarray):
+        yield from photos if photos.ndim == 4 else [photos]
+    elif isinstance(photos, Iterable):
+        for photo in photos:
+            yield from _each_photo(photo)
+    else:
+        raise PhotoError(f"Expected a path, a Pillow image or an array, not {type(photos)}.")
