@@ -1,0 +1,1 @@
+"""Labelled photos as people keep them: folders, tables, splits and checks."""

@@ -1,0 +1,142 @@
+"""Parent and child tables, as ODK, KoBoToolbox and QField export them."""
+
+import glob
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from barkid.datasets.tables import Row, Sheet, find_column, read_sheets
+from barkid.errors import DataError
+
+# The child's column and the parent's, in KoBoToolbox and in ODK.
+FORM_JOINS = (("_parent_index", "_index"), ("PARENT_KEY", "KEY"))
+_UUID_LENGTH = 32
+
+
+@dataclass(frozen=True)
+class Link:
+    parent: Sheet
+    child_column: str
+    parent_column: str
+    parent_rows: dict[str, Row]
+
+
+class LinkedSheets:
+    def __init__(self, sheets: list[Sheet]) -> None:
+        self.sheets = sheets
+        self.links: dict[Sheet, Link] = {}
+
+    def lineage(self, sheet: Sheet) -> list[Sheet]:
+        """The topmost parent first, and `sheet` last."""
+        link = self.links.get(sheet)
+        return [*self.lineage(link.parent), sheet] if link else [sheet]
+
+    def own_columns(self, sheet: Sheet) -> list[str]:
+        """Without those that only tie a child to its parent."""
+        if (link := self.links.get(sheet)) is None:
+            return sheet.columns
+        ties = {link.child_column, "_index", "_parent_table_name", "KEY", "fid"}
+        return [it for it in sheet.columns if it not in ties and not it.startswith("_submission_")]
+
+    def cells(self, sheet: Sheet, row: Row) -> dict[str, str]:
+        """A row's cells together with those of its parents."""
+        cells = {}
+        if link := self.links.get(sheet):
+            key = row.text(link.child_column)
+            if key not in link.parent_rows:
+                raise DataError(
+                    f"{sheet.at(row)}: no row of {link.parent.where} has {link.parent_column} "
+                    f"'{key}'. Export both tables together."
+                )
+            cells = self.cells(link.parent, link.parent_rows[key])
+        for column in self.own_columns(sheet):
+            cells[f"{sheet.name}.{column}" if column in cells else column] = row.cells.get(
+                column, ""
+            )
+        return cells
+
+    def link(self, child: Sheet, parent: Sheet, child_column: str, parent_column: str) -> None:
+        rows = {row.text(parent_column): row for row in parent.rows}
+        if len(rows) == len(parent.rows) and child not in self.lineage(parent):
+            self.links[child] = Link(parent, child_column, parent_column, rows)
+
+
+def read_linked(
+    table: Path,
+    expected: Iterable[str],
+    has_photos: Callable[[Sheet], bool],
+    child_table: Path | None,
+    join: str | None,
+) -> LinkedSheets:
+    expected = [*expected, *(name for pair in FORM_JOINS for name in pair)]
+    sheets = read_sheets(table, expected)
+    named_children = read_sheets(child_table, expected) if child_table else []
+    linked = LinkedSheets(sheets + (named_children or _odk_relatives(table, sheets[0], expected)))
+    for child in linked.sheets:
+        named = {name[:31] for name in _values(child, "_parent_table_name")}  # Excel's longest.
+        for parent in sorted(linked.sheets, key=lambda sheet: sheet.name not in named):
+            if parent is child or child in linked.links or (named_children and child in sheets):
+                continue
+            columns = _form_join(child, parent)
+            if not columns and has_photos(child):
+                columns = _named_join(child, parent, join) if join else _evident_join(child, parent)
+            if columns:
+                linked.link(child, parent, *columns)
+    if (named_children or join) and not linked.links:
+        raise DataError(
+            f"Could not tie the photos' table to {table}: give --join CHILD_COLUMN=PARENT_COLUMN, "
+            "where the parent's column has a different value in every row."
+        )
+    return linked
+
+
+def _odk_relatives(table: Path, sheet: Sheet, expected: list[str]) -> list[Sheet]:
+    """ODK writes form.csv, and form-group.csv for each repeat group."""
+    if "KEY" not in sheet.columns:
+        return []
+    form = table
+    if "PARENT_KEY" in sheet.columns:
+        parents = [it for it in table.parent.glob("*.csv") if table.stem.startswith(f"{it.stem}-")]
+        form = min(parents, key=lambda it: len(it.name), default=table)
+    children = sorted(table.parent.glob(f"{glob.escape(form.stem)}-*.csv"))
+    relatives = []
+    for path in (form, *children):
+        with path.open("rb") as file:
+            is_relative = path == form or b"PARENT_KEY" in file.readline()
+        if is_relative and path != table:
+            relatives += read_sheets(path, expected)
+    return relatives
+
+
+def _values(sheet: Sheet, column: str) -> set[str]:
+    return {row.text(column) for row in sheet.rows}
+
+
+def _form_join(child: Sheet, parent: Sheet) -> tuple[str, str] | None:
+    kobo, odk = FORM_JOINS
+    if kobo[0] in child.columns and kobo[1] in parent.columns:
+        return kobo
+    if odk[0] in child.columns and odk[1] in parent.columns:
+        return odk if _values(child, odk[0]) & _values(parent, odk[1]) else None
+    return None
+
+
+def _named_join(child: Sheet, parent: Sheet, join: str) -> tuple[str, str] | None:
+    child_name, _, parent_name = join.partition("=")
+    child_column = find_column(child.columns, [child_name])
+    parent_column = find_column(parent.columns, [parent_name or child_name])
+    return (child_column, parent_column) if child_column and parent_column else None
+
+
+def _evident_join(child: Sheet, parent: Sheet) -> tuple[str, str] | None:
+    """Small numbers match by chance, so only UUIDs or a shared tree column count."""
+    for child_column in child.columns:
+        keys = _values(child, child_column)
+        are_uuids = all(len(key) >= _UUID_LENGTH for key in keys)
+        for parent_column in parent.columns:
+            both_name_trees = child_column.lower() == parent_column.lower() and (
+                child_column.lower().startswith("tree")
+            )
+            if (are_uuids or both_name_trees) and keys <= _values(parent, parent_column):
+                return child_column, parent_column
+    return None

@@ -1,0 +1,91 @@
+"""The optional names table: a scientific name, a rank and common names for each label."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from barkid.datasets.tables import Sheet, find_column, read_sheets
+from barkid.errors import DataError
+from barkid.progress import Progress
+from barkid.text import fold, some, tidy
+
+SCIENTIFIC_NAMES = ("scientific name", "species")
+RANK_NAMES = ("rank", "taxon rank")
+RANKS = ("family", "genus", "species", "subspecies", "variety", "form", "cultivar")
+# Any language can be given by its code; these may be spelt out too.
+LANGUAGE_CODES = {
+    "arabic": "ar",
+    "bangla": "bn",
+    "bengali": "bn",
+    "chinese": "zh",
+    "english": "en",
+    "french": "fr",
+    "german": "de",
+    "hindi": "hi",
+    "indonesian": "id",
+    "portuguese": "pt",
+    "russian": "ru",
+    "spanish": "es",
+    "swahili": "sw",
+    "vietnamese": "vi",
+}
+_CODE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})?")
+_NOT_LANGUAGES = ("id", "no", "key", "fid", "row")
+
+
+@dataclass(frozen=True)
+class Names:
+    scientific_name: str | None
+    rank: str | None
+    common_names: dict[str, str]
+
+
+def read_names(table: Path, labels: Iterable[str], progress: Progress) -> dict[str, Names]:
+    """The names of those of `labels` that the table has."""
+    sheets = read_sheets(table, ["label", *SCIENTIFIC_NAMES, *RANK_NAMES, *LANGUAGE_CODES])
+    for sheet in sheets:
+        if key_column := find_column(sheet.columns, ["label", *SCIENTIFIC_NAMES]):
+            break
+    else:
+        raise DataError(f"{table} has no `label` column. It has: {some(sheets[0].columns, 20)}.")
+    by_folded = _read_rows(sheet, key_column, progress)
+    names = {label: by_folded.get(fold(label)) for label in labels}
+    if missing := [label for label, found in names.items() if found is None]:
+        progress.notice(f"{table} has no row for {some(missing)}; each is shown as labelled.")
+    return {label: found for label, found in names.items() if found is not None}
+
+
+def _read_rows(sheet: Sheet, key_column: str, progress: Progress) -> dict[str, Names]:
+    scientific = find_column(sheet.columns, SCIENTIFIC_NAMES)
+    rank_column = find_column(sheet.columns, RANK_NAMES)
+    rest = [it for it in sheet.columns if it not in (key_column, scientific, rank_column)]
+    languages = {column: code for column in rest if (code := _language(column))}
+    if ignored := [column for column in rest if column not in languages]:
+        progress.notice(
+            f"{sheet.where}: ignored {some(ignored)}. A column of common names is headed by "
+            "its language's code, as in name_bn."
+        )
+    by_folded: dict[str, Names] = {}
+    for row in sheet.rows:
+        if not (label := row.text(key_column)):
+            continue
+        rank = row.text(rank_column).lower() or None
+        if rank not in (None, *RANKS):
+            raise DataError(f"{sheet.at(row)}: the rank is '{rank}', not one of {some(RANKS, 9)}.")
+        common = {code: tidy(row.text(it)) for it, code in languages.items() if row.text(it)}
+        names = Names(tidy(row.text(scientific)) or None, rank, common)
+        if by_folded.setdefault(fold(label), names) != names:
+            raise DataError(f"{sheet.at(row)}: {label} has other names in an earlier row.")
+    return by_folded
+
+
+def _language(column: str) -> str | None:
+    if column.lower() in _NOT_LANGUAGES:
+        return None
+    words = re.split(r"[\s_:().]+", column.lower())
+    rest = "-".join(word for word in words if word not in ("", "common", "vernacular", "name"))
+    rest = rest.removeprefix("common-").removeprefix("name-").removesuffix("-name")
+    if rest in ("", "name", "commonname"):
+        return "en"
+    return LANGUAGE_CODES.get(rest) or (rest if _CODE.fullmatch(rest) else None)

@@ -1,0 +1,113 @@
+"""Dividing photos into parts that share no tree and no duplicate."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from barkid.datasets.scan import Entry, connected, copy_pairs
+from barkid.text import natural_order
+
+T = TypeVar("T")
+
+# Where only some of a label's photos name a tree, the rest are cut into this many runs.
+RUNS = 5
+MOST_SHARED_NAMES = 0.1
+
+
+def capture_order(entries: Sequence[Entry[T]]) -> list[Entry[T]]:
+    """By label, then by time where all of the label's photos have one, and then by file name."""
+    untimed = {entry.sample.label for entry in entries if not entry.facts.taken_at}
+
+    def key(entry: Entry[T]) -> tuple[Any, ...]:
+        label = entry.sample.label
+        time = "" if label in untimed else entry.facts.taken_at
+        return label, time, natural_order(entry.sample.path)
+
+    return sorted(entries, key=key)
+
+
+def units(entries: Sequence[Entry[Any]]) -> list[int]:
+    """A number for each photo, shared by photos of one tree and by duplicates."""
+    return connected(
+        len(entries), [*_same_tree(entries), *copy_pairs([it.facts for it in entries])]
+    )
+
+
+def _same_tree(entries: Sequence[Entry[Any]]) -> Iterator[tuple[int, int]]:
+    labels_of = defaultdict(set)
+    for entry in entries:
+        if entry.sample.tree is not None:
+            labels_of[entry.sample.tree].add(entry.sample.label)
+    # Where most names recur, each species was numbered from 1. Where few do, those few are
+    # one tree under two labels, as BarkNet's tree 882 is.
+    shared = sum(len(labels) > 1 for labels in labels_of.values())
+    numbered_by_label = shared > MOST_SHARED_NAMES * len(labels_of)
+    first: dict[tuple[str, str], int] = {}
+    for index, entry in enumerate(entries):
+        if entry.sample.tree is not None:
+            key = (entry.sample.label if numbered_by_label else "", entry.sample.tree)
+            yield first.setdefault(key, index), index
+
+
+def partition(
+    entries: Sequence[Entry[Any]], shares: Sequence[float], seed: int, *, folds: bool = False
+) -> list[int]:
+    """The part of each photo, stratified by label. `entries` must be in capture order.
+
+    Whole trees are dealt out; a label without trees is cut into unbroken blocks. A label with
+    too few units for every part fills the parts in order or, with `folds`, the emptiest first.
+    """
+    random = np.random.default_rng(seed)
+    unit_of = units(_with_runs_for_trees(entries))
+    sizes = np.bincount(unit_of)
+    by_label = defaultdict(list)
+    for unit in sorted(set(unit_of)):
+        by_label[entries[unit].sample.label].append(unit)
+    with_trees = {entry.sample.label for entry in entries if entry.sample.tree is not None}
+
+    part_of: dict[int, int] = {}
+    totals = np.zeros(len(shares))
+    for label, members in by_label.items():
+        if label in with_trees or len(members) < 2 / min(shares):
+            first_served = np.argsort(totals, kind="stable") if folds else np.arange(len(shares))
+            parts = _deal(sizes[members], np.array(shares), first_served.tolist(), random)
+        else:
+            parts = _cut(sizes[members], np.array(shares), random)
+        part_of.update(zip(members, parts, strict=True))
+        totals += np.bincount(parts, sizes[members], len(shares))
+    return [part_of[unit] for unit in unit_of]
+
+
+def _with_runs_for_trees(entries: Sequence[Entry[T]]) -> list[Entry[T]]:
+    with_trees = {entry.sample.label for entry in entries if entry.sample.tree is not None}
+    treeless = defaultdict(list)
+    for index, entry in enumerate(entries):
+        if entry.sample.tree is None and entry.sample.label in with_trees:
+            treeless[entry.sample.label].append(index)
+    result = list(entries)
+    for indices in treeless.values():
+        for position, index in enumerate(indices):
+            run = f"\0{entries[index].sample.label} {position * RUNS // len(indices)}"
+            result[index] = replace(result[index], sample=replace(result[index].sample, tree=run))
+    return result
+
+
+def _cut(sizes: Any, shares: Any, random: np.random.Generator) -> list[int]:
+    order = random.permutation(len(shares))
+    middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+    parts: list[int] = order[np.searchsorted(np.cumsum(shares[order])[:-1], middles)].tolist()
+    return parts
+
+
+def _deal(
+    sizes: Any, shares: Any, first_served: list[int], random: np.random.Generator
+) -> list[int]:
+    wanted = shares * sizes.sum()
+    parts = [0] * len(sizes)
+    for turn, unit in enumerate(random.permutation(len(sizes))):
+        parts[unit] = first_served[turn] if turn < len(shares) else int(wanted.argmax())
+        wanted[parts[unit]] -= sizes[unit]
+    return parts

@@ -1,0 +1,123 @@
+"""Reading a data set's photos, and leaving out those that must not be learned from."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from barkid.datasets.dataset import Sample
+from barkid.errors import PhotoError
+from barkid.parallel import map_in_order
+from barkid.photos.facts import Facts, facts_of
+from barkid.photos.likeness import near_pairs
+from barkid.photos.reader import Photo, content_hash, read_photo
+from barkid.progress import Progress
+from barkid.text import count, some
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry(Generic[T]):
+    sample: Sample
+    facts: Facts
+    content: T
+    """Whatever the job took from the photo: pixels, features or an answer."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    path: str
+    error: str
+
+
+def examine(path: Path, side: int) -> tuple[Facts, Photo]:
+    photo = read_photo(path, side)
+    return facts_of(photo, content_hash(path)), photo
+
+
+def scan(
+    samples: Sequence[Sample],
+    read: Callable[[Path], tuple[Facts, T]],
+    progress: Progress,
+    description: str = "Reading photos",
+) -> tuple[list[Entry[T]], list[Unreadable]]:
+    def attempt(sample: Sample) -> Entry[T] | Unreadable:
+        try:
+            if sample.error:
+                raise PhotoError(sample.error)
+            return Entry(sample, *read(Path(sample.path)))
+        except PhotoError as error:
+            return Unreadable(sample.path, str(error))
+
+    results = list(progress.track(map_in_order(attempt, samples), description, len(samples)))
+    entries = [result for result in results if isinstance(result, Entry)]
+    return entries, [result for result in results if isinstance(result, Unreadable)]
+
+
+def report_unreadable(unreadable: Sequence[Unreadable], progress: Progress) -> None:
+    if unreadable:
+        listed = some(f"{file.path} ({file.error})" for file in unreadable)
+        progress.notice(f"Left out {count(len(unreadable), 'unreadable file')}: {listed}.")
+
+
+def connected(size: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
+    """For each of `size` items, the lowest-numbered item that `pairs` join it to."""
+    parents = list(range(size))
+
+    def root(item: int) -> int:
+        while parents[item] != item:
+            parents[item] = parents[parents[item]]
+            item = parents[item]
+        return item
+
+    for pair in pairs:
+        low, high = sorted(map(root, pair))
+        parents[high] = low
+    return [root(item) for item in range(size)]
+
+
+def copy_pairs(facts: Sequence[Facts]) -> Iterator[tuple[int, int]]:
+    """Pairs that join every photo to its exact and near duplicates."""
+    first: dict[str, int] = {}
+    for index, each in enumerate(facts):
+        if (earlier := first.setdefault(each.signature, index)) != index:
+            yield earlier, index
+    distinct = list(first.values())
+    for one, another in near_pairs(list(first)):
+        yield distinct[one], distinct[another]
+
+
+def duplicate_sets(facts: Sequence[Facts]) -> list[list[int]]:
+    members = defaultdict(list)
+    for index, root in enumerate(connected(len(facts), copy_pairs(facts))):
+        members[root].append(index)
+    return [indices for indices in members.values() if len(indices) > 1]
+
+
+def fit_to_learn(entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:
+    """Without photos filed under two labels, copies of test photos, and repeats."""
+    two_labels: set[int] = set()
+    test_copies: set[int] = set()
+    repeats: set[int] = set()
+    for indices in duplicate_sets([entry.facts for entry in entries]):
+        samples = {index: entries[index].sample for index in indices}
+        learnable = [index for index in indices if samples[index].split != "test"]
+        if len({sample.label for sample in samples.values()}) > 1:
+            two_labels.update(indices)
+        elif len(learnable) < len(indices):
+            test_copies.update(learnable)
+        else:
+            originals = {entries[index].facts.hash: index for index in reversed(indices)}
+            repeats.update(set(indices) - set(originals.values()))
+    for left_out, cause in (
+        (two_labels, "filed under two labels"),
+        (test_copies, "with a copy among the test photos"),
+        (repeats, "with an identical copy that is kept"),
+    ):
+        if left_out:
+            paths = some(entries[index].sample.path for index in sorted(left_out))
+            progress.notice(f"Left out {count(len(left_out), 'file')} {cause}: {paths}.")
+    dropped = two_labels | test_copies | repeats
+    return [entry for index, entry in enumerate(entries) if index not in dropped]
