@@ -1,0 +1,1 @@
+"""Backbones, the texture head, calibration and thresholds."""

@@ -1,0 +1,139 @@
+"""The frozen networks that `fit` builds on."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import onnx
+import safetensors.numpy
+
+from barkid.errors import ModelError
+from barkid.files import PathLike
+from barkid.fitting.half_precision import store_as_half
+from barkid.model.card import BackboneInfo
+from barkid.model.file import ModelFile
+from barkid.progress import Progress
+
+WEIGHTS_FILE = "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    timm_name: str
+    sha256: str
+    file_bytes: int
+    licence: str = "Apache-2.0"
+    side: int = 224
+
+    @property
+    def repository(self) -> str:
+        return f"timm/{self.timm_name}"
+
+    @property
+    def graph(self) -> Path:
+        """Weightless; written by scripts/make_backbone_graphs.py."""
+        return Path(__file__).parent / "graphs" / f"{self.timm_name.partition('.')[0]}.onnx"
+
+
+PRETRAINED = {
+    "best": Pretrained(
+        "vit_small_patch14_dinov2.lvd142m",
+        "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+        88_240_510,
+    ),
+    "fast": Pretrained(
+        "mobilenetv4_conv_small.e2400_r224_in1k",
+        "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4",
+        15_223_016,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class FrozenBackbone:
+    info: BackboneInfo
+    graph: bytes
+    learned_from: frozenset[str] = frozenset()
+    """Hashes of the photos that trained it; they cannot validate a head on top of it."""
+
+
+def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) -> FrozenBackbone:
+    """`name` is best, fast, builtin or a model file."""
+    if (pretrained := PRETRAINED.get(str(name))) is not None:
+        tensors = (
+            _from_folder(pretrained, Path(weights)) if weights else _from_hub(pretrained, progress)
+        )
+        info = BackboneInfo(
+            name=pretrained.timm_name,
+            side=pretrained.side,
+            licence=pretrained.licence,
+            source=f"https://huggingface.co/{pretrained.repository}",
+        )
+        return FrozenBackbone(info, _fill(pretrained.graph, tensors))
+    if name != "builtin" and not Path(name).exists():
+        raise ModelError(f"No backbone {name}: give best, fast, builtin or a .barkid file.")
+    return backbone_of(ModelFile(None if name == "builtin" else name))
+
+
+def backbone_of(model: ModelFile) -> FrozenBackbone:
+    learned = frozenset(photo.hash for photo in model.memory.photos if photo.split == "train")
+    if model.card.made_by == "fit":
+        learned = frozenset(model.memory.backbone_hashes)
+    return FrozenBackbone(model.card.backbone, model.backbone, learned)
+
+
+def _from_folder(pretrained: Pretrained, folder: Path) -> bytes:
+    files = [folder] if folder.is_file() else sorted(folder.rglob("*.safetensors"))
+    for file in files:
+        if content := _verified(pretrained, file):
+            return content
+    found = "a .safetensors file with the right checksum" if files else "any .safetensors file"
+    raise ModelError(
+        f"{folder} does not hold {found}. Put {WEIGHTS_FILE} from "
+        f"https://huggingface.co/{pretrained.repository} there (SHA-256 {pretrained.sha256})."
+    )
+
+
+def _from_hub(pretrained: Pretrained, progress: Progress) -> bytes:
+    import huggingface_hub
+
+    cached = huggingface_hub.try_to_load_from_cache(pretrained.repository, WEIGHTS_FILE)
+    if isinstance(cached, str) and (content := _verified(pretrained, Path(cached))):
+        return content
+    progress.status(
+        f"Downloading {pretrained.repository} ({pretrained.file_bytes / 1e6:.0f} MB), once."
+    )
+    try:
+        # The weights are public, so the user's token stays at home.
+        file = huggingface_hub.hf_hub_download(
+            pretrained.repository, WEIGHTS_FILE, token=False, force_download=bool(cached)
+        )
+    except Exception as error:  # Each HTTP library beneath it has errors of its own.
+        raise ModelError(
+            f"The weights of {pretrained.repository} are not cached and could not be downloaded "
+            f"({type(error).__name__}): this machine seems to be offline. Connect once, give "
+            "--weights FOLDER, or use --backbone builtin, which needs no download."
+        ) from error
+    if content := _verified(pretrained, Path(file)):
+        return content
+    raise ModelError(
+        f"The download of {pretrained.repository} has the wrong checksum, so it was not used. "
+        "Try again, give --weights FOLDER, or use --backbone builtin."
+    )
+
+
+def _verified(pretrained: Pretrained, file: Path) -> bytes | None:
+    if not os.access(file, os.R_OK) or file.stat().st_size != pretrained.file_bytes:
+        return None
+    content = file.read_bytes()
+    return content if hashlib.sha256(content).hexdigest() == pretrained.sha256 else None
+
+
+def _fill(graph: Path, weights: bytes) -> bytes:
+    model = onnx.load_model_from_string(graph.read_bytes())
+    tensors = safetensors.numpy.load(weights)
+    for weight in model.graph.initializer:
+        if weight.name in tensors:
+            weight.raw_data = tensors[weight.name].tobytes()
+    return store_as_half(model)

@@ -1,0 +1,152 @@
+"""A data set as `fit` and `train` both need it: labels, targets and honest validation rows."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from barkid.datasets.dataset import Sample, is_other
+from barkid.datasets.names import read_names
+from barkid.datasets.partition import units
+from barkid.datasets.scan import Entry
+from barkid.errors import DataError
+from barkid.files import PathLike
+from barkid.fitting.calibration import Calibration, HeldOut, judge
+from barkid.fitting.texture_head import Indices
+from barkid.model.card import Estimate, Label
+from barkid.model.memory import Remembered
+from barkid.progress import Progress
+from barkid.text import count, natural_order, some
+
+T = TypeVar("T")
+
+ENOUGH_TREES = 5
+
+
+def require_two_labels(samples: Sequence[Sample]) -> None:
+    labels = {sample.label for sample in samples if sample.split in (None, "train")}
+    if not labels:
+        raise DataError("No readable training photos are left to learn from.")
+    if len(labels) == 1:
+        raise DataError(
+            f"Only one label, {labels.pop()}, has training photos. A model needs at least two: "
+            "add another species, or a folder named `other` with photos of anything else."
+        )
+
+
+def name_labels(
+    samples: Sequence[Sample],
+    table: PathLike | None,
+    progress: Progress,
+    earlier: Sequence[Label] = (),
+) -> list[Label]:
+    """In sorted order, without `other`."""
+    photos = Counter(sample.label for sample in samples if sample.split in (None, "train"))
+    spellings = sorted(label for label in photos if not is_other(label))
+    names = read_names(Path(table), spellings, progress) if table else {}
+    known = {label.label: label for label in earlier}
+    labels = [known.get(spelling) or Label(label=spelling) for spelling in spellings]
+    return [
+        msgspec.structs.replace(
+            label,
+            photos=photos[label.label],
+            **(vars(names[label.label]) if label.label in names else {}),
+        )
+        for label in labels
+    ]
+
+
+def targets_of(entries: Sequence[Entry[Any]], labels: Sequence[Label]) -> Indices:
+    """`other` is numbered after the labels."""
+    position = {label.label: index for index, label in enumerate(labels)}
+    return np.array([position.get(entry.sample.label, len(labels)) for entry in entries], np.intp)
+
+
+def with_split(entry: Entry[T], split: Any) -> Entry[T]:
+    return replace(entry, sample=replace(entry.sample, split=split))
+
+
+def with_clean_validation(entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:
+    """`val` photos that could not validate honestly become training photos."""
+    training = [entry.sample.split in (None, "train") for entry in entries]
+    if all(training):
+        return list(entries)
+    unit_of = units(entries)
+    learned = {entry.sample.label for entry, used in zip(entries, training, strict=True) if used}
+    trained_units = {
+        unit
+        for unit, entry, used in zip(unit_of, entries, training, strict=True)
+        if used or (entry.sample.split == "val" and entry.sample.label not in learned)
+    }
+    leaking = [
+        entry.sample.split == "val" and unit in trained_units
+        for entry, unit in zip(entries, unit_of, strict=True)
+    ]
+    if any(leaking):
+        paths = [entry.sample.path for entry, leaks in zip(entries, leaking, strict=True) if leaks]
+        progress.notice(
+            f"Moved {count(len(paths), 'val photo')} to training, since each shares a tree or a "
+            f"duplicate with it, or its label has no other photos: {some(paths, 3)}."
+        )
+    return [
+        with_split(entry, "train") if leaks else entry
+        for entry, leaks in zip(entries, leaking, strict=True)
+    ]
+
+
+def groups_of(entries: Sequence[Entry[Any]], parts: Sequence[object]) -> list[str]:
+    """What a photo is not independent of: its tree or, failing that, its run."""
+    return [
+        f"{entry.sample.label}\0{entry.sample.tree or part}"
+        for entry, part in zip(entries, parts, strict=True)
+    ]
+
+
+def hashed_tree(tree: str | None) -> str | None:
+    return tree and hashlib.sha256(tree.encode(errors="replace")).hexdigest()[:16]
+
+
+def with_hashed_trees(samples: Sequence[Sample]) -> list[Sample]:
+    return [replace(sample, tree=hashed_tree(sample.tree)) for sample in samples]
+
+
+def remember(entries: Sequence[Entry[Any]]) -> list[Remembered]:
+    return [
+        Remembered(
+            entry.facts.hash,
+            entry.facts.signature,
+            entry.sample.label,
+            "val" if entry.sample.split == "val" else "train",
+            entry.sample.tree,
+        )
+        for entry in entries
+    ]
+
+
+def estimate(
+    entries: Sequence[Entry[Any]],
+    labels: Sequence[Label],
+    held: HeldOut | None,
+    calibration: Calibration,
+    method: str,
+) -> Estimate:
+    scores, confusions = judge(held, calibration, labels) if held else (None, [])
+    validated = set(held.targets.tolist()) if held else set()
+    trees: dict[str, set[str | None]] = defaultdict(set)
+    for entry in entries:
+        trees[entry.sample.label].add(entry.sample.tree)
+    names = [label.label for label in labels]
+    few = [name for name in names if None not in trees[name] and len(trees[name]) < ENOUGH_TREES]
+    return Estimate(
+        method=method,
+        upper_bound=any(None in trees[name] for name in names),
+        scores=scores,
+        confusions=confusions,
+        not_validated=[name for index, name in enumerate(names) if index not in validated],
+        need_more_trees=sorted(few, key=lambda name: (len(trees[name]), natural_order(name))),
+    )

@@ -1,0 +1,46 @@
+"""Photos to features, cached by the photo's content and the backbone."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from barkid.datasets.dataset import Sample
+from barkid.datasets.scan import Entry, Unreadable, scan
+from barkid.fitting.backbones import FrozenBackbone
+from barkid.model.graphs import Backbone
+from barkid.photos.facts import Facts, facts_of
+from barkid.photos.reader import content_hash, read_photo
+from barkid.progress import Progress
+from barkid.store import Store
+
+Features = NDArray[np.float16]
+
+_CACHED = msgspec.msgpack.Decoder(tuple[Facts, bytes])
+_LARGEST = float(np.finfo(np.float16).max)
+
+
+def extract_features(
+    samples: Sequence[Sample], backbone: FrozenBackbone, progress: Progress
+) -> tuple[list[Entry[Features]], list[Unreadable]]:
+    graph = Backbone(backbone.graph)
+
+    def describe(path: Path) -> tuple[Facts, Features]:
+        key = content_hash(path)
+        if cached := cache.get(key.encode()):
+            facts, stored = _CACHED.decode(cached)
+            return facts, np.frombuffer(stored, np.float16)
+        photo = read_photo(path, backbone.info.side)
+        features = graph.describe(photo.pixels)["features"][0].clip(-_LARGEST, _LARGEST)
+        facts, halved = facts_of(photo, key), features.astype(np.float16)
+        cache.put(key.encode(), msgspec.msgpack.encode((facts, halved.tobytes())))
+        return facts, halved
+
+    with Store("features", hashlib.sha256(backbone.graph).digest(), progress) as cache:
+        entries, unreadable = scan(samples, describe, progress, "Describing photos")
+    if cache.hits:
+        progress.status(f"{cache.hits:,} of {len(entries):,} photos were in the cache.")
+    return entries, unreadable

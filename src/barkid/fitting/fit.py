@@ -1,0 +1,220 @@
+"""`barkid fit`: a frozen backbone, the texture head, calibration and gates."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from barkid.datasets.dataset import OTHER, Sample, is_other, load_dataset
+from barkid.datasets.partition import capture_order
+from barkid.datasets.records import TableOptions
+from barkid.datasets.scan import Entry, Unreadable, fit_to_learn, report_unreadable
+from barkid.errors import ModelError, PhotoError
+from barkid.files import PathLike, check_output
+from barkid.fitting import examples
+from barkid.fitting.backbones import FrozenBackbone, backbone_of, load_backbone
+from barkid.fitting.calibration import Calibration, HeldOut, calibrate
+from barkid.fitting.features import Features, extract_features
+from barkid.fitting.head_graph import NOT_OTHER, gate_names, head_graph
+from barkid.fitting.texture_head import TextureHead
+from barkid.fitting.validation import (
+    FOLDS,
+    ConditionScore,
+    FeatureSet,
+    cross_validate,
+    score_conditions,
+)
+from barkid.model.card import Card, Label, Thresholds
+from barkid.model.decision import SpeciesIndex
+from barkid.model.file import BUILTIN, ModelFile, write_model
+from barkid.model.memory import Memory
+from barkid.model.naming import LabelLookup, check_language
+from barkid.photos.facts import Facts
+from barkid.photos.reader import content_hash
+from barkid.progress import QUIET, SILENT, Progress
+from barkid.text import count, encodable
+from barkid.version import __version__
+
+# With nothing to calibrate on, probabilities stay soft and the gates stay open.
+_UNCALIBRATED_SHARPNESS = 3.0
+_OPEN_GATE = -1e30
+
+
+@dataclass(frozen=True)
+class FitResult:
+    path: Path
+    card: Card
+    conditions: list[ConditionScore]
+    """Not kept in the model file, which holds no EXIF."""
+    unreadable: list[Unreadable]
+
+
+def fit(
+    data: PathLike,
+    output: PathLike,
+    *,
+    backbone: PathLike | None = None,
+    add_to: PathLike | None = None,
+    names: PathLike | None = None,
+    language: str | None = None,
+    weights: PathLike | None = None,
+    table: TableOptions | None = None,
+    force: bool = False,
+    progress: Progress = QUIET,
+) -> FitResult:
+    """Fit a model to labelled photos and write it. The backbone is `best` unless named."""
+    output = Path(output)
+    inputs = [Path(each) for each in (data, backbone, add_to, names, BUILTIN) if each]
+    check_output(output, inputs, force=force)
+    base = _fitted_model(add_to) if add_to else None
+    earlier, earlier_labels = (_recall(base), base.card.labels) if base else ([], [])
+    samples = _learnable(load_dataset(data, table, progress), earlier_labels, progress)
+    # Everything that can be refused is refused before the slow part.
+    all_samples = [*samples, *(entry.sample for entry in earlier)]
+    examples.require_two_labels([replace(sample, split=None) for sample in all_samples])
+    check_language(examples.name_labels(all_samples, names, SILENT, earlier_labels), language)
+    frozen = _choose_backbone(backbone, base, weights, progress)
+
+    new, unreadable = extract_features(samples, frozen, progress)
+    report_unreadable(unreadable, progress)
+    entries = _combine(earlier, new, progress)
+    all_samples = [entry.sample for entry in entries]
+    examples.require_two_labels(all_samples)
+    labels = examples.name_labels(all_samples, names, progress, earlier_labels)
+    features = np.stack([entry.content for entry in entries])
+    described = FeatureSet(entries, features, examples.targets_of(entries, labels), len(labels))
+
+    head = described.head(described.rows(None, "train"))
+    held, method = _validate(described, head, progress)
+    calibration = _calibrate(described, head, held, labels, frozen, progress)
+    estimate = examples.estimate(entries, labels, held, calibration, method)
+    if seen := sum(entry.facts.hash in frozen.learned_from for entry in entries):
+        progress.notice(f"The backbone was trained on {count(seen, 'photo')} of these.")
+        estimate = msgspec.structs.replace(estimate, upper_bound=True)
+    card = Card(
+        barkid_version=__version__,
+        name=encodable(output.stem),
+        made_by="fit",
+        head="texture",
+        backbone=frozen.info,
+        labels=labels,
+        language=(language or (base.card.language if base else "en")).lower(),
+        thresholds=calibration.thresholds,
+        estimate=estimate,
+        limits=f"It knows {count(len(labels), 'label')}, at the sites and with the cameras that "
+        "it was fitted on.",
+    )
+    memory = Memory(examples.remember(entries), features, sorted(frozen.learned_from))
+    write_model(output, card, frozen.graph, head_graph(head, calibration.sharpness), memory)
+    conditions = list(score_conditions(described, SpeciesIndex(labels).of_label))
+    return FitResult(output, card, conditions, unreadable)
+
+
+def _fitted_model(path: PathLike) -> ModelFile:
+    model = ModelFile(path)
+    if model.memory.features is None:
+        raise ModelError(
+            f"{path} was not made by `fit`, so it keeps no features to add to. "
+            f"To build on its network, use --backbone {path}."
+        )
+    return model
+
+
+def _choose_backbone(
+    name: PathLike | None, base: ModelFile | None, weights: PathLike | None, progress: Progress
+) -> FrozenBackbone:
+    if base is None:
+        return load_backbone(name or "best", weights, progress)
+    if name and load_backbone(name, weights, progress).info != base.card.backbone:
+        raise ModelError(f"{base.path} is built on {base.card.backbone.name}: drop --backbone.")
+    return backbone_of(base)
+
+
+def _recall(model: ModelFile) -> list[Entry[Features]]:
+    assert model.memory.features is not None
+    return [
+        Entry(
+            Sample(f"(photo {number} of {model.path.name})", photo.label, photo.tree, photo.split),
+            Facts(photo.hash, photo.signature),
+            features,
+        )
+        for number, (photo, features) in enumerate(
+            zip(model.memory.photos, model.memory.features, strict=True), 1
+        )
+    ]
+
+
+def _learnable(samples: list[Sample], earlier: Sequence[Label], progress: Progress) -> list[Sample]:
+    """No `test` photo or copy of one, and labels spelt as the earlier model has them."""
+
+    def hash_of(sample: Sample) -> str | None:
+        with suppress(PhotoError):
+            return content_hash(Path(sample.path))
+        return None
+
+    kept = [sample for sample in samples if sample.split != "test"]
+    if len(kept) < len(samples):
+        progress.status(f"Set aside {count(len(samples) - len(kept), 'test photo')}.")
+        test_hashes = {hash_of(sample) for sample in samples if sample.split == "test"} - {None}
+        before, kept = len(kept), [sample for sample in kept if hash_of(sample) not in test_hashes]
+        if len(kept) < before:
+            progress.notice(
+                f"Left out {count(before - len(kept), 'copy', 'copies')} of test photos."
+            )
+    lookup = LabelLookup(earlier)
+
+    def spelling(label: str) -> str:
+        if (index := lookup.find(label)) is not None:
+            return earlier[index].label
+        return OTHER if is_other(label) else label
+
+    respelt = [replace(sample, label=spelling(sample.label)) for sample in kept]
+    return examples.with_hashed_trees(respelt)
+
+
+def _combine(
+    earlier: list[Entry[Features]], new: list[Entry[Features]], progress: Progress
+) -> list[Entry[Features]]:
+    """A photo that is given again replaces its earlier self, so a label can be corrected."""
+    new_labels = {entry.facts.hash: entry.sample.label for entry in new}
+    if changed := sum(
+        new_labels.get(entry.facts.hash, entry.sample.label) != entry.sample.label
+        for entry in earlier
+    ):
+        progress.notice(f"Changed the label of {count(changed, 'earlier photo')}.")
+    entries = [entry for entry in earlier if entry.facts.hash not in new_labels] + new
+    if not any(entry.sample.split == "val" for entry in new):
+        entries = [examples.with_split(entry, None) for entry in entries]
+    return examples.with_clean_validation(capture_order(fit_to_learn(entries, progress)), progress)
+
+
+def _validate(
+    data: FeatureSet, head: TextureHead, progress: Progress
+) -> tuple[HeldOut | None, str]:
+    val = data.rows("val")
+    if np.any(data.targets[val] < data.labels):
+        return data.hold_out(head, val), "the val rows"
+    by_tree = all(entry.sample.tree for entry in data.entries)
+    units = "tree" if by_tree else "runs of capture time or file order"
+    return cross_validate(data, progress), f"{FOLDS}-fold cross-validation by {units}"
+
+
+def _calibrate(
+    data: FeatureSet,
+    head: TextureHead,
+    held: HeldOut | None,
+    labels: list[Label],
+    backbone: FrozenBackbone,
+    progress: Progress,
+) -> Calibration:
+    gates = gate_names(head)
+    if held:
+        return calibrate(held, labels, gates, backbone.info)
+    # One tree a species earns no `identified`, but its own photos can still place the gates.
+    cuts = {gate: 0.0 if gate == NOT_OTHER else _OPEN_GATE for gate in gates}
+    if within_trees := cross_validate(data, progress, by_tree=False):
+        cuts = calibrate(within_trees, labels, gates, backbone.info).thresholds.gates
+    return Calibration(_UNCALIBRATED_SHARPNESS, Thresholds(gates=cuts, photo=None, tree=None))

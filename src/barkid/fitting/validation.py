@@ -1,0 +1,121 @@
+"""Holding photos out: on `val` rows, by cross-validation, and by camera or day."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from barkid.datasets.partition import partition, units
+from barkid.datasets.scan import Entry
+from barkid.fitting.calibration import HeldOut
+from barkid.fitting.examples import groups_of
+from barkid.fitting.head_graph import HeadOutput, apply_head
+from barkid.fitting.texture_head import Indices, Matrix, TextureHead, fit_texture_head
+from barkid.photos.facts import Facts
+from barkid.progress import Progress
+
+FOLDS = 5
+MOST_CONDITIONS = 10
+_ALWAYS_TRAINS = -1
+
+_CONDITIONS: dict[str, Callable[[Facts], str | None]] = {
+    "camera": lambda facts: facts.camera,
+    "day": lambda facts: facts.taken_at and facts.taken_at[:10],
+}
+
+
+@dataclass(frozen=True)
+class ConditionScore:
+    """Accuracy on one camera's or one day's photos, of a head fitted without them."""
+
+    kind: str
+    name: str
+    photos: int
+    """Those whose species also occurs outside this camera or day."""
+    accuracy: float | None
+    shares_trees: bool
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    entries: Sequence[Entry[Any]]
+    features: Matrix
+    targets: Indices
+    labels: int
+
+    def head(self, rows: Indices) -> TextureHead:
+        return fit_texture_head(self.features, self.targets, rows, self.labels)
+
+    def rows(self, *splits: str | None) -> Indices:
+        return np.flatnonzero([entry.sample.split in splits for entry in self.entries])
+
+    def hold_out(self, head: TextureHead, rows: Indices) -> HeldOut:
+        groups = groups_of([self.entries[row] for row in rows], ["run"] * len(rows))
+        return HeldOut(apply_head(head, self.features, rows), self.targets[rows], groups)
+
+
+def cross_validate(data: FeatureSet, progress: Progress, *, by_tree: bool = True) -> HeldOut | None:
+    """None if no species has two independent sets of photos."""
+    entries = data.entries
+    if not by_tree:
+        entries = [replace(it, sample=replace(it.sample, tree=None)) for it in entries]
+    folds = np.array(partition(entries, [1 / FOLDS] * FOLDS, seed=0, folds=True))
+    folds_of = defaultdict(set)
+    for target, fold in zip(data.targets, folds, strict=True):
+        folds_of[target].add(fold)
+    if alone := [target for target, seen in folds_of.items() if len(seen) == 1]:
+        unit_of = np.array(units(entries))
+        folds[np.isin(unit_of, unit_of[np.isin(data.targets, alone)])] = _ALWAYS_TRAINS
+    if not np.any((folds != _ALWAYS_TRAINS) & (data.targets < data.labels)):
+        return None
+
+    used = sorted(set(folds.tolist()) - {_ALWAYS_TRAINS})
+    outputs = [
+        apply_head(
+            data.head(np.flatnonzero(folds != fold)), data.features, np.flatnonzero(folds == fold)
+        )
+        for fold in progress.track(used, "Cross-validating", len(used))
+    ]
+    rows = np.concatenate([np.flatnonzero(folds == fold) for fold in used])
+    output = HeadOutput(
+        np.concatenate([each.scores for each in outputs]),
+        np.concatenate([each.familiarity for each in outputs]),
+    )
+    groups = groups_of([entries[row] for row in rows], folds[rows].tolist())
+    return HeldOut(output, data.targets[rows], groups)
+
+
+def score_conditions(data: FeatureSet, species_of: Indices) -> Iterator[ConditionScore]:
+    """Each of the commonest cameras and days in turn, where EXIF shows several."""
+    for kind, read in _CONDITIONS.items():
+        values = [read(entry.facts) for entry in data.entries]
+        counts = Counter(filter(None, values))
+        if len(counts) < 2:
+            continue
+        unit_of = np.array(units(data.entries))
+        of_species = data.targets < data.labels
+        for name in sorted(name for name, _ in counts.most_common(MOST_CONDITIONS)):
+            inside = np.array([value == name for value in values]) & of_species
+            apart = of_species & ~np.isin(unit_of, unit_of[inside])
+            right = _right_without(data, species_of, apart, inside)
+            # If every tree was shot with every camera, sharing trees is the only way to compare.
+            shares_trees = not right
+            right = right or _right_without(data, species_of, of_species & ~inside, inside)
+            accuracy = sum(right) / len(right) if right else None
+            yield ConditionScore(kind, name, len(right), accuracy, shares_trees and bool(right))
+
+
+def _right_without(
+    data: FeatureSet, species_of: Indices, training: Matrix, held: Matrix
+) -> list[bool]:
+    known = np.unique(data.targets[training])
+    rows = np.flatnonzero(held & np.isin(data.targets, known))
+    if len(known) < 2 or not len(rows):
+        return []
+    renumbered = np.searchsorted(known, data.targets)
+    head = fit_texture_head(data.features, renumbered, np.flatnonzero(training), len(known))
+    answers = known[apply_head(head, data.features, rows).scores.argmax(1)]
+    right: list[bool] = (species_of[answers] == species_of[data.targets[rows]]).tolist()
+    return right
