@@ -1,0 +1,1 @@
+"""Training networks from scratch. The only part that needs PyTorch."""

@@ -1,0 +1,43 @@
+"""Which device trains, and in which precision."""
+
+from dataclasses import dataclass
+
+import torch
+
+from barkid.errors import DataError
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    precision: torch.dtype
+
+    def autocast(self) -> torch.autocast:
+        mixed = self.precision != torch.float32
+        return torch.autocast(self.device.type, self.precision if mixed else None, enabled=mixed)
+
+    def __str__(self) -> str:
+        return f"{self.device.type}, {str(self.precision).removeprefix('torch.')}"
+
+
+def choose_hardware(device: str = "auto") -> Hardware:
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    available = [name for name, is_present in present.items() if is_present]
+    kind = available[0] if device == "auto" else device
+    if kind not in available:
+        raise DataError(f"No device {device} here: choose auto, {' or '.join(available)}.")
+    return Hardware(torch.device(kind), _native_precision(kind))
+
+
+def _native_precision(kind: str) -> torch.dtype:
+    """Emulated bf16, as on a T4 or an older CPU, is slower than what it replaces."""
+    if kind == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    if kind == "mps":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32

@@ -1,0 +1,173 @@
+"""The training loop. Each epoch is seeded on its own, so a resumed run equals an unbroken one."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from barkid.errors import DataError
+from barkid.progress import Progress
+from barkid.training.augment import augment, mix, to_unit_range
+from barkid.training.hardware import Hardware
+from barkid.training.recipe import Recipe
+from barkid.training.run_folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Examples:
+    pixels: Tensor
+    """uint8, (photos, side, side, 3)."""
+    targets: Tensor
+
+
+def learning_rate(recipe: Recipe, epochs_done: float) -> float:
+    """Linear warm-up, then cosine decay."""
+    config = recipe.optimiser
+    if epochs_done <= config.warmup_epochs:
+        return config.learning_rate * epochs_done / config.warmup_epochs
+    progress = (epochs_done - config.warmup_epochs) / (recipe.epochs - config.warmup_epochs)
+    span = config.learning_rate - config.final_learning_rate
+    return config.final_learning_rate + span * (1 + math.cos(math.pi * progress)) / 2
+
+
+class Trainer:
+    def __init__(
+        self, network: nn.Module, classes: int, recipe: Recipe, hardware: Hardware
+    ) -> None:
+        self.network = network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.classes = classes
+        self.recipe = recipe
+        self.hardware = hardware
+        self.optimiser = torch.optim.Adam(
+            network.parameters(), weight_decay=recipe.optimiser.l2, fused=True
+        )
+        self.scaler = torch.amp.GradScaler(
+            hardware.device.type, enabled=hardware.precision == torch.float16
+        )
+        self.history: list[dict[str, Any]] = []
+        self.best_epoch = 0
+        self.best_weights: dict[str, Tensor] = {}
+
+    def fit(self, train: Examples, val: Examples, run: RunFolder, progress: Progress) -> None:
+        """Train to the end or to a plateau, and leave the best weights in the network."""
+        if state := run.load():
+            self._restore(state)
+            run.write_history(self.history)
+            progress.status(f"Resuming after epoch {len(self.history)}.")
+        train, val = self._to_device(train), self._to_device(val)
+        while not self._is_finished():
+            epoch = len(self.history) + 1
+            started = time.perf_counter()
+            row: dict[str, Any] = {"epoch": epoch, "val_loss": None, "val_accuracy": None}
+            row |= self._train_epoch(epoch, train, progress)
+            if epoch % self.recipe.validate_every == 0 or epoch == self.recipe.epochs:
+                row |= self._validate(val)
+            self.history.append(row | {"seconds": round(time.perf_counter() - started, 2)})
+            self._keep_if_best(row)
+            run.save(self._state())
+            progress.status(self._describe(self.history[-1]))
+        self.network.load_state_dict(self.best_weights)
+        self.network.eval()
+
+    def _train_epoch(self, epoch: int, train: Examples, progress: Progress) -> dict[str, float]:
+        recipe = self.recipe
+        random = np.random.default_rng([recipe.seed, epoch])
+        torch.manual_seed(int(random.integers(2**31)))
+        on_crops = epoch <= recipe.crops.share_of_epochs * recipe.epochs
+        side = min(recipe.crops.size, recipe.network.size) if on_crops else recipe.network.size
+        order = torch.from_numpy(random.permutation(len(train.targets))).to(self.hardware.device)
+        # Whole batches only: batch norm cannot learn from a leftover of one photo.
+        batches = torch.split(order, recipe.batch_size)[: max(1, len(order) // recipe.batch_size)]
+        totals = torch.zeros(2, device=self.hardware.device)
+
+        self.network.train()
+        description = f"Epoch {epoch}/{recipe.epochs}"
+        for step, batch in enumerate(progress.track(batches, description, len(batches)), 1):
+            rate = learning_rate(recipe, epoch - 1 + step / len(batches))
+            self.optimiser.param_groups[0]["lr"] = rate
+            images = augment(train.pixels[batch], side, recipe.augmentation, random)
+            targets = functional.one_hot(train.targets[batch], self.classes).float()
+            totals += self._step(*mix(images, targets, recipe.augmentation, random))
+
+        loss, accuracy = (totals / len(batches)).tolist()
+        if not math.isfinite(loss):
+            raise DataError(f"Training diverged in epoch {epoch}: lower optimiser.learning_rate.")
+        return {"train_loss": loss, "train_accuracy": accuracy, "learning_rate": rate}
+
+    def _step(self, images: Tensor, targets: Tensor) -> Tensor:
+        with self.hardware.autocast():
+            logits = self.network(images)
+        loss = self._loss(logits, targets)
+        self.optimiser.zero_grad()
+        torch.autograd.backward(self.scaler.scale(loss))
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        # A mixed photo counts as right by the share that the predicted class has in it.
+        accuracy = targets.gather(1, logits.argmax(1, keepdim=True)).mean()
+        return torch.stack([loss.detach(), accuracy])
+
+    def _loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        smoothing = self.recipe.optimiser.label_smoothing
+        return functional.cross_entropy(logits.float(), targets, label_smoothing=smoothing)
+
+    @torch.no_grad()
+    def _validate(self, val: Examples) -> dict[str, float]:
+        self.network.eval()
+        with self.hardware.autocast():
+            batches = torch.split(val.pixels, self.recipe.batch_size)
+            logits = torch.cat([self.network(to_unit_range(batch)) for batch in batches])
+        return {
+            "val_loss": self._loss(logits, val.targets).item(),
+            "val_accuracy": (logits.argmax(1) == val.targets).float().mean().item(),
+        }
+
+    def _keep_if_best(self, row: dict[str, Any]) -> None:
+        if row["val_accuracy"] is None:
+            return
+        if not self.best_epoch or (
+            row["val_accuracy"] > self.history[self.best_epoch - 1]["val_accuracy"]
+        ):
+            self.best_epoch = row["epoch"]
+            weights = self.network.state_dict()
+            self.best_weights = {
+                name: value.to("cpu", copy=True) for name, value in weights.items()
+            }
+
+    def _is_finished(self) -> bool:
+        done, patience = len(self.history), self.recipe.patience
+        stalled = patience > 0 and self.best_epoch > 0 and done - self.best_epoch >= patience
+        return done >= self.recipe.epochs or stalled
+
+    def _to_device(self, examples: Examples) -> Examples:
+        device = self.hardware.device
+        return Examples(examples.pixels.to(device), examples.targets.to(device))
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "network": self.network.state_dict(),
+            "optimiser": self.optimiser.state_dict(),
+            "scaler": self.scaler.state_dict(),
+            "history": self.history,
+            "best_epoch": self.best_epoch,
+            "best_weights": self.best_weights,
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        self.optimiser.load_state_dict(state["optimiser"])
+        if state["scaler"]:  # Empty if the run so far needed no loss scaling.
+            self.scaler.load_state_dict(state["scaler"])
+        self.history = state["history"]
+        self.best_epoch = state["best_epoch"]
+        self.best_weights = state["best_weights"]
+
+    def _describe(self, row: dict[str, Any]) -> str:
+        text = f"Epoch {row['epoch']}/{self.recipe.epochs}: loss {row['train_loss']:.3f}"
+        if row["val_accuracy"] is not None:
+            text += f", val accuracy {row['val_accuracy']:.1%} (best at epoch {self.best_epoch})"
+        return f"{text}, {row['seconds']:.0f} s"
