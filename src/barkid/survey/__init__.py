@@ -1,0 +1,1 @@
+"""From a camera roll to a tree inventory, in every output format."""

@@ -1,0 +1,123 @@
+"""Which photos belong to which tree: by folder, by burst, or one photo each."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from barkid.errors import PhotoError
+from barkid.parallel import map_in_order
+from barkid.photos.finder import Found
+from barkid.photos.metadata import Metadata
+from barkid.photos.reader import read_header
+from barkid.progress import Progress
+from barkid.text import count, some
+
+DEFAULT_GAP_SECONDS = 30.0
+GUESSED = "the tree is a guess from capture times"
+
+
+@dataclass(slots=True)
+class Tree:
+    """What is known of a tree before its photos are looked at."""
+
+    name: str
+    photos: list[Found]
+    position: tuple[float, float] | None = None
+    date: str | None = None
+    recorded_species: str | None = None
+    confirmed_species: str | None = None
+    occurrence_id: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    trees: list[Tree]
+    columns: list[str] = field(default_factory=list)
+    """The user's own, to pass through."""
+    in_no_tree: list[Found] = field(default_factory=list)
+
+
+def report_strays(plan: Plan, progress: Progress) -> None:
+    if strays := plan.in_no_tree:
+        progress.notice(
+            f"Left out {count(len(strays), 'photo')} in no tree's row or folder: "
+            f"{some((photo.path for photo in strays), 20)}."
+        )
+
+
+def by_folder(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
+    top = _common_folder(roots)
+    members = defaultdict(list)
+    for photo in found:
+        is_folder = photo.error and Path(photo.path).is_dir()
+        members[photo.path if is_folder else os.path.dirname(photo.path)].append(photo)  # noqa: PTH120
+    trees = [Tree(_name(folder, top), photos) for folder, photos in members.items()]
+    # Loose photos beside the trees' folders are unlikely to be one more tree.
+    loose = (
+        []
+        if len(trees) == 1
+        else [it for it in trees if _absolute(it.photos[0].path).parent == top]
+    )
+    loose = [tree for tree in loose if not Path(tree.photos[0].path).is_dir()]
+    strays = [photo for tree in loose for photo in tree.photos]
+    return Plan([tree for tree in trees if tree not in loose], in_no_tree=strays)
+
+
+def by_photo(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
+    top = _common_folder(roots)
+    return Plan([Tree(_name(photo.path, top), [photo]) for photo in found])
+
+
+def by_burst(found: Sequence[Found], roots: Sequence[Path], gap: float, progress: Progress) -> Plan:
+    """A pause in one camera's photos starts a new tree."""
+    top = _common_folder(roots)
+    headers = progress.track(map_in_order(_header, found), "Reading capture times", len(found))
+    rolls: dict[tuple[object, ...], list[tuple[float, Found]]] = defaultdict(list)
+    untimed = []
+    for photo, metadata in zip(found, headers, strict=True):
+        if metadata.seconds is None:
+            warning = "no capture time, so this photo stands alone"
+            untimed.append(Tree(_name(photo.path, top), [photo], warnings=[warning]))
+        else:  # A crew may carry phones of one model, so a folder tells cameras apart too.
+            rolls[metadata.camera, Path(photo.path).parent].append((metadata.seconds, photo))
+
+    trees: list[Tree] = []
+    for roll in rolls.values():
+        previous = float("-inf")
+        for seconds, photo in sorted(roll, key=lambda shot: shot[0]):
+            if seconds - previous > gap:
+                name = f"burst {_name(photo.path, top)}"
+                trees.append(Tree(name, [], warnings=[GUESSED], columns={"grouping": "guess"}))
+            trees[-1].photos.append(photo)
+            previous = seconds
+    progress.notice(f"Trees are a guess: a pause of over {gap:g} seconds starts a new one.")
+    return Plan(trees + untimed, ["grouping"])
+
+
+def _header(photo: Found) -> Metadata:
+    with suppress(PhotoError):
+        return read_header(Path(photo.path))
+    return Metadata()
+
+
+def _absolute(path: str | Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100  # Links keep the names that people gave them.
+
+
+def _common_folder(roots: Sequence[Path]) -> Path | None:
+    folders = [_absolute(root) if root.is_dir() else _absolute(root).parent for root in roots]
+    with suppress(ValueError):  # On different Windows drives.
+        return Path(os.path.commonpath(folders))
+    return None
+
+
+def _name(path: str, top: Path | None) -> str:
+    absolute = _absolute(path)
+    if absolute == top:
+        return absolute.name
+    return (absolute.relative_to(top) if top else absolute).as_posix()

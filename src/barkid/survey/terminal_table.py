@@ -1,0 +1,45 @@
+"""Results as aligned lines for a terminal, written as they come."""
+
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO
+
+from rich.cells import cell_len
+
+from barkid.model.results import Candidate, Identification, Status
+from barkid.survey.rows import Result
+from barkid.text import printable
+
+WIDEST_NAME_COLUMN = 60
+
+
+def write_terminal_table(
+    file: BinaryIO, results: Iterable[Result], heading: str, names: Sequence[str]
+) -> None:
+    width = min(max(map(cell_len, [heading, *names])), WIDEST_NAME_COLUMN)
+
+    def write(name: str, status: str, answer: str) -> None:
+        padding = " " * max(0, width - cell_len(printable(name)))
+        line = printable(f"{name}{padding}  {status:<10}  {answer}".rstrip())
+        file.write(f"{line}\n".encode())
+
+    write(heading, "Status", "Species")
+    for result in results:
+        name = result.path if isinstance(result, Identification) else result.tree
+        warnings = f"[{'; '.join(result.warnings)}]" if result.warnings else ""
+        write(name or "", result.status, f"{_answer(result)}  {warnings}".strip())
+
+
+def _answer(result: Result) -> str:
+    if result.status == Status.IDENTIFIED:
+        by_model = result.confidence is not None
+        return _named(result.candidates[0]) if by_model else f"{result.species} (confirmed)"
+    if result.status == Status.UNCERTAIN:
+        genus = f"genus {result.genus}: " if result.genus else "perhaps "
+        return genus + ", ".join(map(_named, result.candidates))
+    return result.error or ""
+
+
+def _named(candidate: Candidate) -> str:
+    common = f" ({candidate.common_name})" if candidate.common_name else ""
+    # Never 100%: no photo proves that.
+    return f"{candidate.species}{common} {min(candidate.probability, 0.99):.0%}"
