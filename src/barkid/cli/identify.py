@@ -1,0 +1,116 @@
+"""The commands that name trees."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from barkid.cli import views
+from barkid.cli.options import Force, Language, ModelPath, with_table_options
+from barkid.cli.terminal import PROGRESS, finish, show, standard_output, tell
+from barkid.text import count
+
+if TYPE_CHECKING:
+    from barkid.datasets.records import TableOptions
+
+_PUBLISHING = "Publishing (dwca)"
+
+
+@with_table_options
+def identify(
+    paths: Annotated[list[Path], Argument(help="Photos, or folders of them.")],
+    table: "TableOptions",
+    model: ModelPath = None,
+    trees: Annotated[
+        str | None, Option(help="One answer for each tree: folders, bursts or a table's path.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option(help="A file to write; its ending sets the format.")
+    ] = None,
+    format: Annotated[str | None, Option(help="table, csv, jsonl, geojson, dwca or html.")] = None,
+    top: Annotated[int, Option(min=1, help="How many candidates to list.")] = 3,
+    language: Language = None,
+    gap: Annotated[float, Option(min=0, help="The pause in seconds that ends a burst.")] = 30,
+    no_positions: Annotated[
+        bool, Option("--no-positions", help="Leave positions out, as for protected species.")
+    ] = False,
+    ignore_table_positions: Annotated[
+        bool, Option("--ignore-table-positions", help="Take positions from the photos alone.")
+    ] = False,
+    force: Force = False,
+    title: Annotated[
+        str | None, Option(help="The survey's title.", rich_help_panel=_PUBLISHING)
+    ] = None,
+    publisher: Annotated[
+        str | None, Option(help="Your organisation.", rich_help_panel=_PUBLISHING)
+    ] = None,
+    licence: Annotated[
+        str | None,
+        Option(
+            "--licence", "--license", help="CC0, CC-BY or CC-BY-NC.", rich_help_panel=_PUBLISHING
+        ),
+    ] = None,
+    contact_email: Annotated[
+        str | None, Option(help="Whom to ask.", rich_help_panel=_PUBLISHING)
+    ] = None,
+    description: Annotated[
+        str | None, Option(help="An abstract.", rich_help_panel=_PUBLISHING)
+    ] = None,
+) -> None:
+    """Give each photo or tree a species, a shortlist, or an honest "unfamiliar"."""
+    from barkid.model.results import Status
+    from barkid.model.runtime import load
+    from barkid.survey.darwin_core import Publication
+    from barkid.survey.identify import SurveyOptions, write_survey
+
+    loaded = load(model)
+    summary = write_survey(
+        paths,
+        output or standard_output(),
+        SurveyOptions(
+            trees=trees,
+            table=table,
+            gap=gap,
+            positions="none" if no_positions else "photos" if ignore_table_positions else "table",
+            top=top,
+            language=language,
+        ),
+        format=format,
+        model=loaded,
+        publication=Publication(title, publisher, licence, contact_email, description),
+        force=force,
+        progress=PROGRESS,
+    )
+    statuses, noun = summary.statuses, "tree" if trees else "photo"
+    tally = ", ".join(f"{statuses[status]:,} {status}" for status in Status if statuses[status])
+    tell(f"{count(statuses.total(), noun)}: {tally}." + (f" Wrote {output}." if output else ""))
+    if trees and summary.unreadable:
+        tell(f"{count(summary.unreadable, 'file')} missing or unreadable: see the trees' warnings.")
+    if statuses[Status.UNFAMILIAR] * 2 > statuses.total() - statuses[Status.ERROR]:
+        tell(
+            f"Most {noun}s are unfamiliar: they are not bark, or are species that the model does "
+            f"not know, or come from another site or camera. {loaded.card.limits}"
+        )
+        tell(
+            "Fill the frame with bark from 20 to 60 cm. To teach it your own trees, put each "
+            "species' photos in a folder and run: barkid fit FOLDER --output my.barkid"
+        )
+    finish(summary.unreadable)
+
+
+def demo(
+    output: Annotated[Path, Option(help="A folder for the demo's files.")] = Path("barkid-demo"),
+) -> None:
+    """Draw some trees, fit a model to them, and survey new ones. Needs no photos or network."""
+    from barkid.demo import run_demo
+    from barkid.survey.identify import SurveyOptions, write_survey
+
+    result = run_demo(output, progress=PROGRESS)
+    views.show_fit(result.fitted)
+    show()
+    show("A survey of new drawn trees, one of a kind that the model was never taught:")
+    options = SurveyOptions(trees="folders")
+    write_survey(result.survey, standard_output(), options, model=result.fitted.path)
+    show()
+    show(f"Open {result.report} in a browser to review it.")
+    show("These pictures are drawn, so their scores say nothing about real bark.")

@@ -1,0 +1,114 @@
+"""The commands that make, score and describe models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from barkid.cli import views
+from barkid.cli.options import AsJson, Data, Force, Language, ModelPath, Names, with_table_options
+from barkid.cli.terminal import PROGRESS, finish, show_json
+
+if TYPE_CHECKING:
+    from barkid.datasets.records import TableOptions
+
+
+@with_table_options
+def fit(
+    data: Data,
+    table: "TableOptions",
+    output: Annotated[Path, Option(help="The .barkid file to write.")],
+    backbone: Annotated[
+        str | None, Option(help="best, fast, builtin or a .barkid file.", show_default="best")
+    ] = None,
+    add_to: Annotated[Path | None, Option(help="A fitted model to add these photos to.")] = None,
+    names: Names = None,
+    language: Language = None,
+    weights: Annotated[
+        Path | None, Option(help="A folder with the backbone's weights, in place of a download.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Teach it your own trees, in minutes, with no GPU."""
+    import barkid
+
+    result = barkid.fit(
+        data,
+        output,
+        backbone=backbone,
+        add_to=add_to,
+        names=names,
+        language=language,
+        weights=weights,
+        table=table,
+        force=force,
+        progress=PROGRESS,
+    )
+    views.show_fit(result)
+    finish(result.unreadable)
+
+
+@with_table_options
+def train(
+    data: Data,
+    table: "TableOptions",
+    output: Annotated[Path, Option(help="The run's folder. The same command resumes from it.")],
+    recipe: Annotated[str, Option(help="barknet-lite, builtin or a TOML file.")] = "barknet-lite",
+    overrides: Annotated[
+        list[str] | None, Option("--set", help="Change a setting of the recipe: KEY=VALUE.")
+    ] = None,
+    names: Names = None,
+    device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
+    force: Force = False,
+) -> None:
+    """Train a network from scratch. Needs PyTorch, and hours on a CPU."""
+    import barkid
+
+    result = barkid.train(
+        data,
+        output,
+        recipe=recipe,
+        overrides=overrides or (),
+        names=names,
+        device=device,
+        table=table,
+        force=force,
+        progress=PROGRESS,
+    )
+    views.show_training(result)
+    finish(result.unreadable)
+
+
+@with_table_options
+def evaluate(
+    data: Data,
+    table: "TableOptions",
+    model: ModelPath = None,
+    split: Annotated[str, Option(help="train, val, test or all.")] = "test",
+    output: Annotated[
+        Path | None, Option(help="A folder for the figures, as JSON and CSV.")
+    ] = None,
+    as_json: AsJson = False,
+    force: Force = False,
+) -> None:
+    """Score a model on labelled photos that it did not learn from."""
+    import barkid
+
+    result = barkid.evaluate(
+        data, model=model, split=split, output=output, table=table, force=force, progress=PROGRESS
+    )
+    (show_json if as_json else views.show_evaluation)(result)
+    finish(result.unreadable)
+
+
+def info(model: ModelPath = None, language: Language = None, as_json: AsJson = False) -> None:
+    """Show what a model knows, how it was made and how well it scored."""
+    from barkid.model.file import ModelFile
+    from barkid.model.naming import Namer
+
+    card = ModelFile(model).card
+    namer = Namer(card, language)
+    if as_json:
+        show_json(card)
+    else:
+        views.show_card(card, namer.language)

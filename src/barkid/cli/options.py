@@ -1,0 +1,59 @@
+"""Options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Data = Annotated[
+    Path, Argument(help="A folder for each label, or a table with `path` and `label` columns.")
+]
+ModelPath = Annotated[
+    Path | None, Option("--model", help="A .barkid file.", show_default="built-in")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Force = Annotated[bool, Option("--force", help="Replace an earlier result.")]
+Language = Annotated[str | None, Option(help="The language of common names, as a code: en, bn.")]
+Names = Annotated[Path | None, Option(help="A table of each label's scientific and common names.")]
+
+
+def _table_option(flag: str, kind: Any, help: str) -> Any:
+    return Annotated[kind | None, Option(flag, help=help, rich_help_panel="Reading a table")]
+
+
+_TABLE_OPTIONS = {
+    "photos": _table_option("--photos", list[Path], "A folder in which to look up file names."),
+    "photo_columns": _table_option("--photo-column", list[str], "A column of photos; may repeat."),
+    "tree_columns": _table_option(
+        "--tree-column", list[str], "The column that names a tree; repeat it for plot and number."
+    ),
+    "label_column": _table_option("--label-column", str, "The column with a person's species."),
+    "child_table": _table_option(
+        "--child-table", Path, "A second table, with a row for each photo."
+    ),
+    "join": _table_option("--join", str, "How it ties to the first: CHILD_COLUMN=PARENT_COLUMN."),
+    "sheet": _table_option("--sheet", str, "The sheet of an xlsx file."),
+}
+
+
+def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `table` parameter into the options that make up a `TableOptions`."""
+
+    @wraps(command)
+    def with_options(**values: Any) -> None:
+        from barkid.datasets.records import TableOptions
+
+        given = {name: value for name in _TABLE_OPTIONS if (value := values.pop(name))}
+        command(**values, table=TableOptions(**given))
+
+    own = [it for it in inspect.signature(command).parameters.values() if it.name != "table"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in _TABLE_OPTIONS.items()
+    ]
+    with_options.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {it.name: it.annotation for it in own + added}
+    return with_options

@@ -1,0 +1,183 @@
+"""Cards, estimates and scores, in words for a terminal."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from barkid.cli.terminal import show, show_table
+from barkid.text import count, some
+
+if TYPE_CHECKING:
+    from barkid.datasets.check import DataCheck
+    from barkid.evaluation.evaluate import Evaluation
+    from barkid.fitting.fit import FitResult
+    from barkid.model.card import Card
+    from barkid.scores import Confusion, Scores
+    from barkid.training.train import TrainResult
+
+CASES_LISTED = 10
+WIDEST_MATRIX = 20
+
+
+def show_card(card: Card, language: str) -> None:
+    backbone = card.backbone
+    show(
+        f"{card.name}: made by `barkid {card.made_by}` {card.barkid_version}, "
+        f"format {card.format_version}"
+    )
+    show(f"Backbone: {backbone.name} at {backbone.side} pixels, {backbone.source}")
+    show(f"Licence of the weights: {backbone.licence}. Head: {card.head}.")
+    for heading, text in (("Credit", card.credit), ("Limits", card.limits)):
+        if text:
+            show(f"{heading}: {text}")
+    show()
+    show_estimate(card)
+    if card.test:
+        _show_scores("Test accuracy", card.test, "photo")
+    show()
+    show_table(
+        ["Species", "Common name", "Label", "Photos"],
+        (
+            [it.species, it.common_names.get(language, ""), it.label, it.photos]
+            for it in card.labels
+        ),
+    )
+
+
+def show_estimate(card: Card) -> None:
+    estimate = card.estimate
+    if scores := estimate.scores:
+        _show_scores("Expected accuracy", scores, "held-out photo")
+        show(f"  Measured on {estimate.method}. {1 - scores.identified:.1%} will need review.")
+        if estimate.upper_bound:
+            show("  This is an upper bound: held-out photos may show a trunk that it learned.")
+    else:
+        show("Expected accuracy: unknown. No species has a second tree or photo to test on.")
+    if card.thresholds.photo is None:
+        show(
+            "Its best answer is `uncertain`: at no probability were 98% of 30 or more "
+            "held-out photos right."
+        )
+    _show_confusions(estimate.confusions[:5])
+    if estimate.not_validated:
+        show(f"Not validated (one tree or one photo can't be): {some(estimate.not_validated, 20)}")
+    if estimate.need_more_trees:
+        show(f"Need more trees (under five), fewest first: {some(estimate.need_more_trees, 20)}")
+
+
+def show_fit(result: FitResult) -> None:
+    card = result.card
+    photos = sum(label.photos for label in card.labels)
+    show(f"Wrote {result.path}: {count(len(card.labels), 'label')}, {count(photos, 'photo')}.")
+    show_estimate(card)
+    for it in result.conditions:
+        if it.accuracy is None:
+            show(
+                f"Held-out {it.kind} {it.name}: can't be scored, as its species occur nowhere else."
+            )
+        else:
+            caveat = ", of trees that it had learned" if it.shares_trees else ""
+            show(
+                f"Held-out {it.kind} {it.name}: {it.accuracy:.1%} of "
+                f"{count(it.photos, 'photo')}{caveat}"
+            )
+
+
+def show_training(result: TrainResult) -> None:
+    show(f"Trained for {count(result.epochs, 'epoch')}; kept epoch {result.best_epoch}.")
+    splits = list(result.accuracy["network"])
+    show_table(
+        ["Top-1 by label", *splits],
+        (
+            [f"{head} head", *(f"{it[split]:.1%}" for split in splits)]
+            for head, it in result.accuracy.items()
+        ),
+    )
+    show(f"Wrote {result.path}, which answers with the {result.card.head} head.")
+    show_estimate(result.card)
+
+
+def show_evaluation(result: Evaluation) -> None:
+    show(f"{result.model} on {result.split} photos")
+    _show_scores("Accuracy", result, "photo")
+    tops = ", ".join(f"top-{k} {share:.1%}" for k, share in result.top_k.items())
+    show(f"  {tops}; by label {result.label_accuracy:.1%}.")
+    if result.by_tree:
+        _show_scores("Accuracy by tree", result.by_tree, "tree")
+    if strangers := result.unknown_labels:
+        show(
+            f"Of {count(strangers.count, 'photo')} of unknown labels, "
+            f"{strangers.identified:.1%} were given a name."
+        )
+    if result.left_out_as_learned:
+        show(f"Left out as learned from: {count(result.left_out_as_learned, 'photo')}.")
+    show()
+    rows = [*result.per_class.items(), ("(macro)", result.macro), ("(weighted)", result.weighted)]
+    show_table(
+        ["Species", "Precision", "Recall", "F1", "Photos"],
+        (
+            [name, f"{it.precision:.1%}", f"{it.recall:.1%}", f"{it.f1:.1%}", it.support]
+            for name, it in rows
+        ),
+    )
+    show()
+    _show_confusions(result.worst_pairs)
+    matrix = result.confusion_matrix
+    if len(matrix.species) > WIDEST_MATRIX:
+        show("The confusion matrix is too wide to print: use --json or --output.")
+        return
+    show_table(
+        ["True, by predicted", *map(str, range(1, len(matrix.species) + 1))],
+        (
+            [f"{index + 1} {name}", *matrix.counts[index]]
+            for index, name in enumerate(matrix.species)
+        ),
+    )
+
+
+def show_check(check: DataCheck) -> None:
+    from barkid.datasets.findings import findings, summary
+
+    show_table(
+        ["Label", "Photos", "Trees", "Splits"],
+        (
+            [
+                label,
+                it.photos,
+                it.trees or "unknown",
+                ", ".join(f"{n} {split}" for split, n in it.splits.items()),
+            ]
+            for label, it in check.labels.items()
+        ),
+    )
+    show(summary(check))
+    for finding in (found := findings(check)):
+        show()
+        show(f"{finding.title} ({len(finding.cases):,}). {finding.advice}")
+        for case in finding.cases[:CASES_LISTED]:
+            show(f"  {case.text}")
+        if len(finding.cases) > CASES_LISTED:
+            show(f"  and {len(finding.cases) - CASES_LISTED:,} more: use --json or --output.")
+    if not found:
+        show("No problems found.")
+
+
+def _show_scores(heading: str, scores: Scores, noun: str) -> None:
+    low, high = scores.interval
+    show(
+        f"{heading}: {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) "
+        f"over {count(scores.count, noun)}."
+    )
+    right = (
+        ""
+        if scores.identified_right is None
+        else f", and {scores.identified_right:.1%} of those right"
+    )
+    show(f"  {scores.identified:.1%} identified{right}. Calibration error (ECE) {scores.ece:.3f}.")
+
+
+def _show_confusions(confusions: list[Confusion]) -> None:
+    if confusions:
+        show("Most confused:")
+    for it in confusions:
+        show(f"  {it.truth} taken for {it.predicted}: {count(it.count, 'photo')}")
