@@ -103,14 +103,17 @@ def fit_to_learn(entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[
     repeats: set[int] = set()
     for indices in duplicate_sets([entry.facts for entry in entries]):
         samples = {index: entries[index].sample for index in indices}
-        learnable = [index for index in indices if samples[index].split != "test"]
         if len({sample.label for sample in samples.values()}) > 1:
             two_labels.update(indices)
-        elif len(learnable) < len(indices):
-            test_copies.update(learnable)
-        else:
-            originals = {entries[index].facts.hash: index for index in reversed(indices)}
-            repeats.update(set(indices) - set(originals.values()))
+            continue
+        tested = {entries[index].facts.hash for index in indices if samples[index].split == "test"}
+        learned = set()
+        for index in (index for index in indices if samples[index].split != "test"):
+            if (content := entries[index].facts.hash) in tested:
+                test_copies.add(index)
+            elif content in learned:
+                repeats.add(index)
+            learned.add(content)
     for left_out, cause in (
         (two_labels, "filed under two labels"),
         (test_copies, "with a copy among the test photos"),

@@ -20,7 +20,7 @@ from barkid.model.naming import LabelLookup
 from barkid.model.results import Status
 from barkid.model.runtime import Model, as_model
 from barkid.photos.facts import Facts
-from barkid.photos.likeness import near_pairs
+from barkid.photos.likeness import SAME_SHOT_BITS, near_pairs
 from barkid.progress import QUIET, Progress
 from barkid.scores import Confusion, Scores, score, worst_confusions
 from barkid.text import count, encodable, some, write_csv
@@ -141,7 +141,8 @@ def _not_learned(
     learned = [photo for photo in memory.photos if split != "val" or photo.split == "train"]
     hashes = {*memory.backbone_hashes, *(photo.hash for photo in learned)}
     signatures = [entry.facts.signature for entry in entries]
-    copies = {index for index, _ in near_pairs(signatures, [photo.signature for photo in learned])}
+    remembered = [photo.signature for photo in learned]
+    copies = {index for index, _ in near_pairs(signatures, remembered, SAME_SHOT_BITS)}
     fresh = [
         entry
         for index, entry in enumerate(entries)
@@ -151,6 +152,11 @@ def _not_learned(
         progress.notice(
             f"Left out {count(len(entries) - len(fresh), 'photo')} that the model learned from "
             "or was tuned on, counting resized or recompressed copies."
+        )
+    if retakes := {at for at, _ in near_pairs([it.facts.signature for it in fresh], remembered)}:
+        progress.notice(
+            f"Kept {count(len(retakes), 'near duplicate')} of its photos, such as a second shot "
+            "of one patch. Those flatter it."
         )
     if not {photo.hash for photo in memory.photos}.isdisjoint(it.facts.hash for it in fresh):
         progress.notice("The model's thresholds were set on these photos, so this flatters it.")

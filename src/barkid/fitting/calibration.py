@@ -20,7 +20,7 @@ from barkid.scores import Confusion, Scores, score, worst_confusions
 REQUIRED_PRECISION = 0.98
 LEAST_EVIDENCE = 30
 # An average of 98% could hide a tail of coin tosses, so these are never named.
-LEAST_PHOTO_PROBABILITY = 0.9
+LEAST_PHOTO_PROBABILITY = 0.8
 LEAST_TREE_PROBABILITY = 0.75
 PHOTOS_PER_VISIT = 5
 FEW_SPECIES = 10
@@ -51,9 +51,9 @@ class Calibration:
 
 def shares_kept(backbone: BackboneInfo, species: int) -> dict[str, float]:
     """The share of held-out photos that each gate lets through."""
-    if backbone.architecture:  # Trained on one collection alone, it tells less of what is foreign.
-        return {ANGLE: 0.78, DISTANCE: 0.90}
-    if species < FEW_SPECIES:  # With few rivals, a stranger more easily resembles one of them.
+    # A network trained on one collection knows less of what is foreign, and with few rivals a
+    # stranger more easily resembles one of them.
+    if backbone.architecture or species < FEW_SPECIES:
         return {ANGLE: 0.80, DISTANCE: 0.95}
     return {ANGLE: 0.85, DISTANCE: 0.97}
 

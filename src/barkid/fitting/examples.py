@@ -72,31 +72,36 @@ def with_split(entry: Entry[T], split: Any) -> Entry[T]:
 
 
 def with_clean_validation(entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:
-    """`val` photos that could not validate honestly become training photos."""
-    training = [entry.sample.split in (None, "train") for entry in entries]
-    if all(training):
-        return list(entries)
-    unit_of = units(entries)
-    learned = {entry.sample.label for entry, used in zip(entries, training, strict=True) if used}
-    trained_units = {
-        unit
-        for unit, entry, used in zip(unit_of, entries, training, strict=True)
-        if used or (entry.sample.split == "val" and entry.sample.label not in learned)
-    }
-    leaking = [
-        entry.sample.split == "val" and unit in trained_units
-        for entry, unit in zip(entries, unit_of, strict=True)
-    ]
-    if any(leaking):
-        paths = [entry.sample.path for entry, leaks in zip(entries, leaking, strict=True) if leaks]
+    """Leave out `val` photos that share a tree or a duplicate with training."""
+    learned = {entry.sample.label for entry in entries if entry.sample.split in (None, "train")}
+    if unlearned := {it.sample.label for it in entries if it.sample.split == "val"} - learned:
         progress.notice(
-            f"Moved {count(len(paths), 'val photo')} to training, since each shares a tree or a "
-            f"duplicate with it, or its label has no other photos: {some(paths, 3)}."
+            f"Learning from the val photos of {some(sorted(unlearned))}: it has no others."
         )
-    return [
-        with_split(entry, "train") if leaks else entry
-        for entry, leaks in zip(entries, leaking, strict=True)
+    entries = [
+        with_split(entry, "train")
+        if entry.sample.split == "val" and entry.sample.label in unlearned
+        else entry
+        for entry in entries
     ]
+    val = [index for index, entry in enumerate(entries) if entry.sample.split == "val"]
+    if not val:
+        return entries
+    unit_of = units(entries)
+    trained = {unit_of[at] for at, it in enumerate(entries) if it.sample.split in (None, "train")}
+    leaking = {index for index in val if unit_of[index] in trained}
+    if len(leaking) * 2 > len(val):
+        progress.notice(
+            "Most val photos share a tree or a duplicate with training, so train and val are "
+            "pooled and divided afresh."
+        )
+        return [it if it.sample.split == "test" else with_split(it, None) for it in entries]
+    if leaking:
+        progress.notice(
+            f"Left out {count(len(leaking), 'val photo')} with a tree or a duplicate in training: "
+            f"{some((entries[index].sample.path for index in sorted(leaking)), 3)}."
+        )
+    return [entry for index, entry in enumerate(entries) if index not in leaking]
 
 
 def groups_of(entries: Sequence[Entry[Any]], parts: Sequence[object]) -> list[str]:

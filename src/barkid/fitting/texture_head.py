@@ -65,7 +65,10 @@ def fit_texture_head(features: Matrix, targets: Indices, rows: Indices, labels: 
     centre = means.mean(0)
     means = (means - centre) / scale
 
-    axes, variances, _ = randomized_svd(within, min(RANK, width - 1), n_iter=2, random_state=0)
+    # Without a normaliser, float32 loses the smaller axes.
+    axes, variances, _ = randomized_svd(
+        within, min(RANK, width - 1), n_iter=2, power_iteration_normalizer="LU", random_state=0
+    )
     total = max(float(within.trace()), 1e-6)
     floor = SHRINKAGE * total / width
     remainder = (1 - SHRINKAGE) * max(total - variances.sum(), 0) / (width - len(variances)) + floor

@@ -53,7 +53,7 @@ def draw_bark(pattern: str, tree: int, photo: int) -> Image.Image:
     relief = np.clip(field - np.roll(field, (1, 2), (0, 1)), -1, 1)
     roundness = 1 - 0.22 * np.linspace(-1, 1, WIDTH) ** 2
     light = roundness * (
-        1 + 0.2 * relief + 0.05 * _noise(random, 0.4, 0.6) + 0.05 * _noise(random, 14, 20)
+        1 + 0.2 * relief + 0.07 * _noise(random, 0.5, 0.5) + 0.05 * _noise(random, 14, 20)
     )
     colour = np.array(style.ground) + marked[..., None] * np.subtract(style.marks, style.ground)
     return Image.fromarray((colour * light[..., None] * hue).clip(0, 255).astype(np.uint8))

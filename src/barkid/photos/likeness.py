@@ -10,8 +10,9 @@ from barkid.photos.reader import Pixels
 SIDE = 64
 FREQUENCIES = 16
 BITS = FREQUENCIES**2
-# Unrelated photos differ in about half of the bits.
-MAX_DIFFERING_BITS = 32
+# Unrelated photos differ in about half of the bits; two shots of one patch, in 5 or more.
+NEAR_DUPLICATE_BITS = 32
+SAME_SHOT_BITS = 4
 _ROWS_AT_ONCE = 512
 
 # Frequency 0 is skipped on both axes: it holds the shading of a round trunk, which all share.
@@ -27,7 +28,7 @@ def signature(pixels: Pixels) -> str:
 
 
 def near_pairs(
-    first: Sequence[str], second: Sequence[str] | None = None
+    first: Sequence[str], second: Sequence[str] | None = None, most_bits: int = NEAR_DUPLICATE_BITS
 ) -> Iterator[tuple[int, int]]:
     """Indices of near duplicates between two lists or, each pair once, within one."""
     rows = _signs(first)
@@ -35,7 +36,7 @@ def near_pairs(
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         skipped = start if second is None else 0
         agreement = rows[start : start + _ROWS_AT_ONCE] @ columns[skipped:].T
-        near = np.flatnonzero(agreement >= BITS - 2 * MAX_DIFFERING_BITS)
+        near = np.flatnonzero(agreement >= BITS - 2 * most_bits)
         for flat in near.tolist():
             row, column = divmod(flat, agreement.shape[1])
             if second is not None or start + row < skipped + column:

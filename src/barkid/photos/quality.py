@@ -49,7 +49,7 @@ def _blur(grey: NDArray[np.float32]) -> list[str]:
     if min(sharpness) >= LEAST_SHARPNESS:
         return []
     # Movement smears one direction and spares the one across it.
-    return [MOTION_BLUR if max(sharpness) > 1.5 * LEAST_SHARPNESS else OUT_OF_FOCUS]
+    return [MOTION_BLUR if max(sharpness) > LEAST_SHARPNESS else OUT_OF_FOCUS]
 
 
 def _curvature(grey: NDArray[np.float32], down: int, across: int) -> float:

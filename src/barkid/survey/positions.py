@@ -56,12 +56,13 @@ class PositionColumns:
             return [text for row in rows if (text := row.text(column)).lower() not in _BLANK]
 
         def named(*names: str) -> list[str]:
-            found = [it for it in columns if set(names) & set(_words(it)) and filled(it)]
+            found = [column for column in columns if set(names) & set(_words(column))]
             return sorted(found, key=lambda column: column_key(column) not in names)
 
-        self._pairs = list(
-            zip(named("latitude", "lat"), named("longitude", "lon", "long", "lng"), strict=False)
+        pairs = zip(
+            named("latitude", "lat"), named("longitude", "lon", "long", "lng"), strict=False
         )
+        self._pairs = [pair for pair in pairs if any(map(filled, pair))]
         self._point = next(
             (
                 column
@@ -79,9 +80,10 @@ class PositionColumns:
             if any(_PRECISE.search(cell) or re.match(r"-?\d{4}", cell) for cell in cells):
                 self._pairs = [(north, east)]
                 return
-            progress.notice(
-                f"{east} and {north} do not look like degrees, so they are no position."
-            )
+            if cells:
+                progress.notice(
+                    f"{east} and {north} do not look like degrees, so they are no position."
+                )
 
     def read(self, row: Record) -> Position | None:
         for columns in self._pairs:

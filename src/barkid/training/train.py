@@ -120,7 +120,7 @@ def _with_validation(entries: list[Entry[Photo]], progress: Progress) -> list[En
             examples.with_split(entry, ("train", "val")[part])
             for entry, part in zip(learning, parts, strict=True)
         ]
-        learning = examples.with_clean_validation(learning, SILENT)
+        learning = examples.with_clean_validation(learning, progress)
         if not (held := sum(map(validates, learning))):
             raise DataError("Nothing can validate: some species needs a second tree or photo.")
         progress.notice(f"There are no val rows, so {count(held, 'photo')} will validate.")
