@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from barkid.fitting.backbones import PRETRAINED
 from barkid.fitting.head_graph import ANGLE, DISTANCE, NOT_OTHER, HeadOutput
 from barkid.fitting.texture_head import Indices
 from barkid.model.card import BackboneInfo, Label, Thresholds
@@ -51,9 +52,9 @@ class Calibration:
 
 def shares_kept(backbone: BackboneInfo, species: int) -> dict[str, float]:
     """The share of held-out photos that each gate lets through."""
-    # A network trained on one collection knows less of what is foreign, and with few rivals a
+    # Small networks tell strangers apart less well than DINOv2 does, and with few rivals a
     # stranger more easily resembles one of them.
-    if backbone.architecture or species < FEW_SPECIES:
+    if backbone.name != PRETRAINED["best"].timm_name or species < FEW_SPECIES:
         return {ANGLE: 0.80, DISTANCE: 0.95}
     return {ANGLE: 0.85, DISTANCE: 0.97}
 

@@ -1,0 +1,51 @@
+"""Set up `.venv` if need be, and run barkid or its tests in it. Works on any system.
+
+python scripts/run.py demo           or any other barkid command
+python scripts/run.py test [ARGS]    installs PyTorch and the test tools too
+python scripts/run.py setup          only installs those
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def install(extras):
+    """Once for each version of pyproject.toml, so that later runs need no network."""
+    version = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
+    done = ENVIRONMENT / f"installed-{version}{extras}"
+    if done.exists():
+        return
+    print(f"Installing barkid{extras} into {ENVIRONMENT}", file=sys.stderr)
+    if not PYTHON.exists():
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
+    if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
+        sys.exit("The installation failed: see pip's message above.")
+    done.touch()
+
+
+def main(arguments):
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("barkid needs Python 3.11 or newer.")
+    command = arguments[0] if arguments else None
+    install("[dev]" if command in ("test", "setup") else "")
+    if command == "setup":
+        return 0
+    if command == "test":
+        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+    return subprocess.call([PYTHON, "-m", "barkid", *arguments])
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

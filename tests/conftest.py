@@ -1,0 +1,78 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import SHARED, TAUGHT, draw_folder
+
+import barkid
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["BARKID_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the real photos in ../shared are not here")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def labelled(tmp_path_factory):
+    """Four species, each with five trees of six photos."""
+    folder = tmp_path_factory.mktemp("labelled")
+    draw_folder(folder, TAUGHT, trees=range(5), photos=6)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def names_table(tmp_path_factory):
+    table = tmp_path_factory.mktemp("names") / "names.csv"
+    table.write_text(
+        "label,scientific_name,rank,English,name_bn\n"
+        "furrowed,Mangifera indica,species,Mango,আম\n"
+        "plated,Ficus racemosa,species,Cluster fig,ডুমুর\n"
+        "papery,Ficus religiosa,species,Sacred fig,অশ্বত্থ\n"
+        "ringed,Cocos,genus,Coconut,নারিকেল\n",
+        encoding="utf-8",
+    )
+    return table
+
+
+@pytest.fixture(scope="session")
+def fitted(labelled, names_table, tmp_path_factory):
+    output = tmp_path_factory.mktemp("fitted") / "drawn.barkid"
+    return barkid.fit(labelled, output, backbone="builtin", names=names_table).path
+
+
+@pytest.fixture(scope="session")
+def model(fitted):
+    return barkid.load(fitted)
+
+
+@pytest.fixture(scope="session")
+def sure_photos(model, tmp_path_factory):
+    """For each pattern, new pictures that the fitted model identifies."""
+    folder = tmp_path_factory.mktemp("new")
+    draw_folder(folder, TAUGHT, trees=range(20, 26), photos=3)
+    return {
+        pattern: [Path(it.path) for it in model.identify(folder / pattern) if it.species]
+        for pattern in TAUGHT
+    }
+
+
+@pytest.fixture
+def roll(sure_photos, tmp_path):
+    """A survey: a folder for each of three trees, with two photos each."""
+    for number, pattern in enumerate(TAUGHT[:3], 1):
+        (folder := tmp_path / "roll" / f"t{number}").mkdir(parents=True)
+        for letter, photo in zip("ab", sure_photos[pattern], strict=False):
+            shutil.copy(photo, folder / f"{number}{letter}.jpg")
+    return tmp_path / "roll"

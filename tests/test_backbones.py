@@ -1,0 +1,93 @@
+import hashlib
+from dataclasses import replace
+
+import huggingface_hub
+import numpy as np
+import onnx
+import pytest
+import safetensors.torch
+import timm
+import torch
+from support import Notes, drawn, run
+
+import barkid
+from barkid.fitting.backbones import PRETRAINED, load_backbone
+from barkid.model.graphs import Backbone
+from barkid.photos.reader import read_photo
+from barkid.training.to_onnx import texture_statistics
+
+TAPS = {
+    "best": ["blocks.2", "blocks.5", "blocks.8"],
+    "fast": ["bn1", "blocks.0.1", "blocks.1.1", "blocks.2.2", "blocks.2.5", "blocks.3.2"],
+}
+
+
+def timm_features(name, weights, pixels):
+    options = {"img_size": 224} if name == "best" else {}
+    overlay = {"file": str(weights)}
+    network = timm.create_model(
+        PRETRAINED[name].timm_name, True, pretrained_cfg_overlay=overlay, **options
+    )
+    maps = []
+    for tap in TAPS[name]:
+        network.get_submodule(tap).register_forward_hook(
+            lambda _, __, output: maps.append(output.clone())
+        )
+    mean, deviation = (torch.tensor(network.pretrained_cfg[key]) for key in ("mean", "std"))
+    with torch.no_grad():
+        network.eval()(((torch.tensor(pixels) / 255 - mean) / deviation).permute(2, 0, 1)[None])
+    if name == "best":
+        maps = [tokens[:, 1:].transpose(1, 2)[..., None] for tokens in maps]
+    return texture_statistics(maps).numpy()
+
+
+def assert_matches_timm(name, weights, frozen):
+    pixels = read_photo(drawn("plated", 0, 0), 224).pixels
+    ours, theirs = (
+        Backbone(frozen.graph).describe(pixels)["features"],
+        timm_features(name, weights, pixels),
+    )
+    assert np.linalg.norm(ours - theirs) / np.linalg.norm(theirs) < 0.01
+
+
+@pytest.mark.parametrize("name", PRETRAINED)
+def test_the_hubs_weights_give_timms_output(name):
+    try:
+        frozen = load_backbone(name, None, Notes())
+    except barkid.ModelError as error:
+        if "offline" not in str(error):
+            raise
+        pytest.skip("the hub cannot be reached")
+    weights = huggingface_hub.try_to_load_from_cache(
+        PRETRAINED[name].repository, "model.safetensors"
+    )
+    assert_matches_timm(name, weights, frozen)
+    assert frozen.info.licence == "Apache-2.0"
+
+
+def test_weights_from_a_folder_are_checked_and_give_timms_output(tmp_path, monkeypatch):
+    torch.manual_seed(0)
+    file = tmp_path / "model.safetensors"
+    safetensors.torch.save_file(timm.create_model(PRETRAINED["fast"].timm_name).state_dict(), file)
+    with pytest.raises(barkid.ModelError, match="checksum"):
+        load_backbone("fast", tmp_path, Notes())
+    pinned = {
+        "sha256": hashlib.sha256(file.read_bytes()).hexdigest(),
+        "file_bytes": file.stat().st_size,
+    }
+    monkeypatch.setitem(PRETRAINED, "fast", replace(PRETRAINED["fast"], **pinned))
+    assert_matches_timm("fast", file, load_backbone("fast", tmp_path, Notes()))
+
+
+@pytest.mark.parametrize("name", PRETRAINED)
+def test_the_shipped_graphs_hold_no_weights(name):
+    initializers = onnx.load(PRETRAINED[name].graph).graph.initializer
+    assert not any(weight.raw_data for weight in initializers if "." in weight.name)
+    assert PRETRAINED[name].graph.stat().st_size < 100_000
+
+
+def test_offline_it_says_so_and_does_not_switch(labelled, tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    done = run("fit", labelled, "--output", tmp_path / "m.barkid", env=offline, expect=2)
+    assert "offline" in done.stderr and "--backbone builtin" in done.stderr
+    assert not (tmp_path / "m.barkid").exists()

@@ -1,0 +1,129 @@
+import msgspec
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+from scipy.stats import binomtest
+
+from barkid import Status
+from barkid.fitting.calibration import fit_sharpness, lowest_safe_cut
+from barkid.model.card import Label, Thresholds
+from barkid.model.decision import SpeciesIndex, Vote, photo_status, tree_verdict
+from barkid.model.file import ModelFile
+from barkid.model.naming import Namer
+from barkid.model.taxa import rank_of
+from barkid.scores import accuracy_interval, calibration_error
+
+LABELS = [Label(label=name) for name in ("Ficus alba", "Ficus rubra", "Pinus nigra")]
+SPECIES = SpeciesIndex(LABELS)
+THRESHOLDS = Thresholds(gates={}, photo=0.9, tree=0.75)
+
+shares = st.lists(st.floats(0.001, 1), min_size=3, max_size=3).map(lambda it: np.power(it, 4))
+
+
+def vote(*weights, familiar=True):
+    probabilities = np.array(weights) / sum(weights)
+    return Vote(photo_status(probabilities.max(), familiar, THRESHOLDS), probabilities)
+
+
+def verdict(*votes):
+    return tree_verdict(votes, SPECIES, THRESHOLDS.tree)
+
+
+def namer(labels):
+    return Namer(msgspec.structs.replace(ModelFile().card, labels=labels))
+
+
+@given(shares, st.integers(1, 20))
+def test_copies_of_a_photo_add_nothing(weights, copies):
+    single = vote(*weights)
+    combined = verdict(*[single] * copies)
+    assert combined.status == single.status
+    assert np.allclose(combined.probabilities, single.probabilities)
+
+
+@given(st.lists(shares, min_size=1, max_size=8))
+def test_a_tree_is_never_surer_than_its_best_photo(photos):
+    votes = [vote(*weights) for weights in photos]
+    combined = verdict(*votes)
+    assert combined.probabilities.max() <= max(it.probabilities.max() for it in votes) + 1e-9
+    assert combined.status != Status.IDENTIFIED or Status.IDENTIFIED in {it.status for it in votes}
+
+
+def test_unfamiliar_photos_do_not_vote_unless_they_are_most():
+    sure, stranger = vote(98, 1, 1), vote(1, 1, 98, familiar=False)
+    assert verdict(sure, stranger).status == Status.IDENTIFIED
+    assert verdict(sure, stranger).probabilities[0] == pytest.approx(0.98)
+    assert verdict(sure, stranger, stranger).status == Status.UNFAMILIAR
+
+
+def test_one_sure_dissenter_stops_a_name():
+    combined = verdict(*[vote(998, 1, 1)] * 9, vote(1, 1, 998))
+    assert (combined.status, combined.disagreement) == (Status.UNCERTAIN, True)
+
+
+def test_bad_exposure_or_no_threshold_is_never_identified():
+    assert photo_status(1.0, True, THRESHOLDS, well_exposed=False) == Status.UNCERTAIN
+    assert photo_status(1.0, True, Thresholds(gates={}, photo=None, tree=None)) == Status.UNCERTAIN
+
+
+def test_the_genus_is_given_only_when_the_doubt_lies_within_it():
+    assert namer(LABELS).name(vote(55, 42, 3))["genus"] == "Ficus"
+    assert "genus" not in namer(LABELS).name(vote(55, 3, 42))
+    english = [Label(label=name) for name in ("Red oak", "Red maple", "Pine")]
+    assert "genus" not in namer(english).name(vote(55, 42, 3))
+
+
+def test_labels_of_one_species_are_one_candidate():
+    twins = [Label(label=it, scientific_name="Khaya senegalensis") for it in ("a", "b")]
+    first, second = namer([twins[0], LABELS[0], twins[1]]).name(vote(25, 40, 35))["candidates"]
+    assert (first.label, first.probability, second.label) == ("b", 0.6, "Ficus alba")
+
+
+@pytest.mark.parametrize(
+    ("name", "rank"),
+    [
+        *(("Cocos nucifera L.", "species"), ("Acacia", "genus"), ("Adenium sp.", "genus")),
+        *(("Pinus nigra var. laricio", "variety"), ("Red oak", None), ("007", None), ("আম", None)),
+    ],
+)
+def test_ranks(name, rank):
+    assert rank_of(name) == rank
+
+
+@given(st.integers(0, 9999), st.integers(0, 300), st.floats(0, 1))
+def test_the_cut_is_the_lowest_that_keeps_the_promise(seed, size, sloppiness):
+    random = np.random.default_rng(seed)
+    confidence = random.uniform(0.8, 1, size).round(2)
+    right = random.random(size) > (1 - confidence) * sloppiness
+    safe = [
+        cut
+        for cut in sorted({0.9, *confidence[confidence > 0.9]})
+        if (passing := right[confidence >= cut]).size >= 30 and passing.mean() >= 0.98
+    ]
+    assert lowest_safe_cut(confidence, right, 0.9) == (safe[0] if safe else None)
+
+
+def test_calibration_recovers_a_known_temperature():
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(4000, 5))
+    targets = np.array([random.choice(5, p=row) for row in softmax(scores * 3, axis=1)])
+    assert fit_sharpness(scores, targets) == pytest.approx(3, rel=0.07)
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=200))
+def test_the_interval_is_wilsons(outcomes):
+    reference = binomtest(sum(outcomes), len(outcomes)).proportion_ci(method="wilson")
+    assert accuracy_interval(np.array(outcomes)) == pytest.approx(tuple(reference), abs=1e-5)
+
+
+def test_trees_that_fail_whole_widen_the_interval():
+    right = np.repeat([True] * 8 + [False] * 2, 20)
+    by_tree = accuracy_interval(right, np.repeat(range(10), 20).tolist())
+    assert by_tree == pytest.approx(accuracy_interval(right[::20]))
+
+
+def test_calibration_error_by_hand():
+    right, confidence = np.array([True, True, True, False]), np.array([0.95, 1.0, 0.5, 0.5])
+    assert calibration_error(right, confidence) == pytest.approx(0.5 * 0.025 + 0.5 * 0)
