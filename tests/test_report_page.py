@@ -63,7 +63,7 @@ def card(page, name):
 
 
 def correct(page, name, species):
-    card(page, name).get_by_placeholder("Another species").fill(species)
+    card(page, name).get_by_label("Species of").fill(species)
     card(page, name).get_by_role("button", name="Confirm", exact=True).click()
 
 

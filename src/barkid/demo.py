@@ -73,8 +73,7 @@ def _draw_visit(folder: Path, tree: int) -> None:
     east, north = tree % 7 + random.uniform(0, 0.8), tree // 7 + random.uniform(0, 0.8)
     pattern = NEVER_TAUGHT if tree == 9 else TAUGHT[int(random.integers(len(TAUGHT)))]
     for photo in range(PHOTOS_PER_VISIT):
-        misfiled = (tree, photo) == (4, 2)
-        shown = TAUGHT[TAUGHT.index(pattern) - 1] if misfiled else pattern
+        shown = "mottled" if (tree, photo) == (2, 2) else pattern  # A neighbour's photo, misfiled.
         picture = draw_bark(shown, TREES_PER_PATTERN + tree, photo)
         if (tree, photo) == (12, 0):
             picture = picture.filter(ImageFilter.GaussianBlur(4))

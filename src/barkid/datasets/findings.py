@@ -1,5 +1,7 @@
 """A data check in words and pictures, for the terminal and the page alike."""
 
+import os
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +42,10 @@ def summary(check: DataCheck) -> str:
 
 def findings(check: DataCheck) -> list[Finding]:
     """Only those that have cases, the gravest first."""
+
+    paths = [path for label in check.labels.values() for path in label.examples]
+    shared = os.path.commonprefix(paths) if len(check.labels) > 1 else ""
+    folder = shared[: shared.rfind(os.sep) + 1]
 
     def examples(*labels: str) -> list[str]:
         return [
@@ -100,7 +106,12 @@ def findings(check: DataCheck) -> list[Finding]:
             for warning, cases in poor.items()
         ),
     ]
-    return [finding for finding in found if finding.cases]
+
+    def briefly(case: Case) -> Case:
+        """Without the folder that every label is in."""
+        return Case(re.sub(f"(^|[,:] ){re.escape(folder)}", r"\1", case.text), case.paths)
+
+    return [Finding(it.title, it.advice, list(map(briefly, it.cases))) for it in found if it.cases]
 
 
 def write_page(check: DataCheck, path: Path) -> None:

@@ -81,7 +81,8 @@ function treeCard(tree) {
       `${species} · ${percent(probability)}`,
     ),
   );
-  const input = element("input", { placeholder: "Another species", ariaLabel: `Species of ${tree.name}` });
+  const placeholder = choices.length ? "Another species" : "Its species, if you know it";
+  const input = element("input", { placeholder, ariaLabel: `Species of ${tree.name}` });
   input.setAttribute("list", "species");
   const onsubmit = (event) => {
     event.preventDefault();

@@ -47,9 +47,11 @@ def draw_bark(pattern: str, tree: int, photo: int) -> Image.Image:
     zoom = of_tree.uniform(0.85, 1.15) * random.uniform(0.9, 1.1)
     hue = of_tree.uniform(0.95, 1.05, 3) * random.uniform(0.88, 1.1)
 
-    field = _noise(random, style.across * zoom, style.along * zoom) + 0.1 * _noise(random, 1.2, 1.2)
+    field = _noise(random, style.across * zoom, style.along * zoom) + 0.14 * _noise(
+        random, 0.9, 0.9
+    )
     field = np.abs(field) if style.cracks else field
-    marked = 1 / (1 + np.exp(np.clip((field - np.quantile(field, style.cover)) * 9, -30, 30)))
+    marked = 1 / (1 + np.exp(np.clip((field - np.quantile(field, style.cover)) * 25, -30, 30)))
     relief = np.clip(field - np.roll(field, (1, 2), (0, 1)), -1, 1)
     roundness = 1 - 0.22 * np.linspace(-1, 1, WIDTH) ** 2
     light = roundness * (
