@@ -17,7 +17,7 @@ SMALL, TIMES = 5_000, 10
 
 
 def save_crops(number, source, large, small):
-    choose, image = random.Random(number), Image.open(source)
+    choose, image = random.Random(number), Image.open(source).resize((303, 404))
     for copy in range(TIMES):
         left, top = (choose.randrange(length - 200) for length in image.size)
         name = Path(source.parent.name, f"{source.stem}_{copy}.jpg")

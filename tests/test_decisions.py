@@ -85,7 +85,15 @@ def test_labels_of_one_species_are_one_candidate():
     ("name", "rank"),
     [
         *(("Cocos nucifera L.", "species"), ("Acacia", "genus"), ("Adenium sp.", "genus")),
-        *(("Pinus nigra var. laricio", "variety"), ("Red oak", None), ("007", None), ("আম", None)),
+        *(
+            ("Pinus nigra var. laricio", "variety"),
+            ("Red oak", None),
+            ("Betel nut", None),
+            ("Not sure", None),
+            ("Melia azedarach", "species"),
+            ("007", None),
+            ("আম", None),
+        ),
     ],
 )
 def test_ranks(name, rank):

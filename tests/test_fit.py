@@ -229,3 +229,22 @@ def test_a_missing_file_is_named_and_the_rest_are_fitted(labelled, tmp_path):
     done = run("fit", table, "--backbone=builtin", "--output", tmp_path / "m.barkid", expect=1)
     assert "gone.jpg (the photo is missing)" in done.stderr
     assert len(barkid.load(tmp_path / "m.barkid").card.labels) == 4
+
+
+def test_add_to_validates_every_label_and_merges_names(fitted, tmp_path):
+    draw_folder(tmp_path / "new/train", ["warty"], range(3), 6)
+    draw_folder(tmp_path / "new/val", ["warty"], [3], 6)
+    names = write_text(tmp_path / "names.csv", "label,fr\nfurrowed,Manguier\n")
+    card = fit(tmp_path / "new", tmp_path, add_to=fitted, names=names)[0].card
+    assert (card.estimate.scores.count, card.estimate.not_validated) == (144, [])
+    assert (card.labels[0].species, set(card.labels[0].common_names)) == (
+        "Mangifera indica",
+        {"en", "bn", "fr"},
+    )
+    with pytest.raises(barkid.DataError, match="no readable photo"):
+        fit(
+            write_text(tmp_path / "t.csv", "path,label\ngone.jpg,warty\n"),
+            tmp_path,
+            "n",
+            add_to=fitted,
+        )

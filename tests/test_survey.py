@@ -298,3 +298,61 @@ def test_a_killed_run_resumes_to_the_output_of_an_unbroken_one(roll, fitted, tmp
     assert "Resuming" not in run(*arguments, out / "b.jsonl", env=environment).stderr
     assert (out / "a.jsonl").read_bytes() == (out / "b.jsonl").read_bytes()
     assert sorted(path.name for path in out.iterdir()) == ["a.jsonl", "b.jsonl"]
+
+
+def test_a_trees_position_wins_over_its_plots(roll, model, tmp_path):
+    parent = write_text(tmp_path / "f.csv", "centre-Latitude,centre-Longitude,KEY\n25.1,89.1,A\n")
+    write_text(
+        tmp_path / "f-t.csv",
+        "tree,photo,gps,position,PARENT_KEY,KEY\n1,1a.jpg,25.2 89.2 0 0,3 14,A,A1\n",
+    )
+    assert trees(roll, model, parent)["1"].latitude == 25.2
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        *("N 25 44.633 E 89 16.512", "25 44 38.2 N 89 16 30.7 E", "25°44'38\"N 89°16'31\"E"),
+        *("25.74391_89.27521", "25.74391N_89.27521E", "-25.743,-89.275", "727439 2848891"),
+    ],
+)
+def test_positions_are_withheld_from_notes_and_names_and_measures_are_kept(
+    roll, model, tmp_path, place
+):
+    cell = place.replace('"', '""')
+    rows = f'"at {cell}",1a.jpg,"by {cell}",25.743,31.830989,100234\n12.0001,2a.jpg,,,,\n'
+    table = write_text(tmp_path / "t.csv", "tree,path,notes,N,dbh,tag\n" + rows)
+    found = trees(roll, model, table, notes := Notes(), positions="none")
+    hidden, numbered = found
+    assert not any(
+        digits in hidden + found[hidden].columns["notes"] for digits in ("25", "89", "72")
+    )
+    assert (numbered, found[hidden].columns["dbh"], found[hidden].columns["tag"]) == (
+        "12.0001",
+        "31.830989",
+        "100234",
+    )
+    assert "may give a position: N." in notes.text
+
+
+def test_a_photo_claimed_by_two_trees_is_flagged(roll, model, tmp_path):
+    table = write_text(tmp_path / "t.csv", "tree,path\n1,1a.jpg\n2,1a.jpg\n3,2a.jpg\n")
+    assert [bool(it.warnings) for it in trees(roll, model, table).values()] == [True, True, False]
+
+
+def test_a_users_occurrence_id_survives_the_csv(roll, model, tmp_path):
+    table = write_text(tmp_path / "t.csv", "tree,path,occurrenceID\n1,1a.jpg,urn:my:1\n")
+    for output in (tmp_path / "o.csv", tmp_path / "o.zip"):
+        barkid.write_survey(roll, output, SurveyOptions(trees=table), model=model)
+        table = output
+    assert occurrences(table)[0][0]["occurrenceID"] == "urn:my:1"
+
+
+def test_the_csv_of_bursts_can_be_given_back_from_any_folder(roll, fitted, tmp_path):
+    for photo in roll.glob("*/*.jpg"):
+        stamp(photo, taken_at=datetime(2026, 3, 14))
+    options = ("identify", "roll", "--model", fitted, "--trees")
+    run(*options, "bursts", "--output=out/o.csv", cwd=tmp_path)
+    assert read_csv(tmp_path / "out/o.csv")[0]["photos"] == "../roll/t1/1a.jpg | ../roll/t1/1b.jpg"
+    rows = json_lines(run(*options, "out/o.csv", "--format=jsonl", cwd=tmp_path).stdout)
+    assert [(row["grouping"], len(row["photos"])) for row in rows] == [("guess", 2)] * 3

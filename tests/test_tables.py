@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import Notes, write_text, write_xlsx
 
-from barkid import DataError, TableOptions
+from barkid import DataError, OutputError, TableOptions, split_data
 from barkid.datasets.dataset import load_dataset
 from barkid.datasets.names import read_names
 from barkid.text import guard_cell, unguard_cell, write_csv
@@ -218,3 +218,50 @@ def test_guarding_a_cell_loses_nothing(text):
 def test_numbers_stay_numbers_and_formulas_do_not():
     write_csv(file := io.BytesIO(), ["=h"], [[-3.1], ["-1+1"], ["@x"]])
     assert file.getvalue().decode().split() == ["\ufeff'=h", "-3.1", "'-1+1", "'@x"]
+
+
+def test_another_submissions_photo_never_stands_in_for_a_missing_one(tmp_path):
+    touch(tmp_path, f"attachments/{FIRST}/image.jpg")
+    table = write_text(
+        tmp_path / "t.csv", f"label,photo,_uuid\noak,image.jpg,{FIRST}\nelm,image.jpg,{SECOND}\n"
+    )
+    assert [it.error for it in load_dataset(table, None, Notes())] == [None, "the photo is missing"]
+
+
+def test_trees_under_different_parents_stay_apart_and_keep_their_own_species(tmp_path):
+    touch(tmp_path, "1.jpg", "2.jpg")
+    parent = write_text(tmp_path / "f.csv", "species,KEY\nteak,A\nsal,B\n")
+    write_text(
+        tmp_path / "f-trees.csv",
+        "tree_no,species,photo,PARENT_KEY,KEY\n1,oak,1.jpg,A,A1\n1,elm,2.jpg,B,B1\n",
+    )
+    assert loaded(parent) == [("1.jpg", "oak", "A/1", None), ("2.jpg", "elm", "B/1", None)]
+    with pytest.raises(OutputError, match="is an input"):
+        split_data(parent, tmp_path / "f-trees.csv", force=True)
+
+
+def test_numbers_that_repeat_between_sites_are_different_trees(tmp_path):
+    table = write_text(
+        tmp_path / "t.csv", "Site name,tree,path,label\nN,1,1.jpg,oak\nS,1,2.jpg,oak\n"
+    )
+    assert [it[2] for it in loaded(table)] == ["N/1", "S/1"]
+
+
+def test_a_hyphen_is_no_group_outside_odk(tmp_path):
+    table = write_text(
+        tmp_path / "t.csv", "distance-to-tree,crown-class,path,species_name\n0.5,top,1.jpg,oak\n"
+    )
+    assert loaded(table) == [("1.jpg", "oak", None, None)]
+
+
+def test_a_review_teaches_only_confirmed_trees_and_no_made_up_ones(tmp_path):
+    header = "tree,path,confirmed_species,grouping\n"
+    rows = "1,1.jpg,oak,\n1,2.jpg,NA,\n2,3.jpg,NA,\n4.jpg,4.jpg,elm,photo\n"
+    expected = [
+        ("1.jpg", "oak", "1", None),
+        ("2.jpg", "oak", "1", None),
+        ("4.jpg", "elm", None, None),
+    ]
+    assert loaded(write_text(tmp_path / "t.csv", header + rows)) == expected
+    with pytest.raises(DataError, match="both oak and elm"):
+        loaded(write_text(tmp_path / "t.csv", header + rows + "1,5.jpg,elm,\n"))

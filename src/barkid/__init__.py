@@ -13,7 +13,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from barkid.datasets.check import check_data
-    from barkid.datasets.records import TableOptions
+    from barkid.datasets.layout import TableOptions
     from barkid.datasets.split import split_data
     from barkid.evaluation.evaluate import evaluate
     from barkid.fitting.fit import fit
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # Loaded on first use, since start-up time is most of the time that one photo takes.
 _HOMES = {
     "datasets.check": ["check_data"],
-    "datasets.records": ["TableOptions"],
+    "datasets.layout": ["TableOptions"],
     "datasets.split": ["split_data"],
     "evaluation.evaluate": ["evaluate"],
     "fitting.fit": ["fit"],

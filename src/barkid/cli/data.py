@@ -12,7 +12,7 @@ from barkid.errors import OutputError
 from barkid.files import check_output
 
 if TYPE_CHECKING:
-    from barkid.datasets.records import TableOptions
+    from barkid.datasets.layout import TableOptions
 
 
 @with_table_options

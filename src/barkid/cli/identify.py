@@ -11,7 +11,7 @@ from barkid.cli.terminal import PROGRESS, finish, show, standard_output, tell
 from barkid.text import count
 
 if TYPE_CHECKING:
-    from barkid.datasets.records import TableOptions
+    from barkid.datasets.layout import TableOptions
 
 _PUBLISHING = "Publishing (dwca)"
 

@@ -10,7 +10,7 @@ from barkid.cli.options import AsJson, Data, Force, Language, ModelPath, Names, 
 from barkid.cli.terminal import PROGRESS, finish, show_json
 
 if TYPE_CHECKING:
-    from barkid.datasets.records import TableOptions
+    from barkid.datasets.layout import TableOptions
 
 
 @with_table_options

@@ -44,7 +44,7 @@ def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_options(**values: Any) -> None:
-        from barkid.datasets.records import TableOptions
+        from barkid.datasets.layout import TableOptions
 
         given = {name: value for name in _TABLE_OPTIONS if (value := values.pop(name))}
         command(**values, table=TableOptions(**given))

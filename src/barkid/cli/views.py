@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from barkid.training.train import TrainResult
 
 CASES_LISTED = 10
-WIDEST_MATRIX = 20
 
 
 def show_card(card: Card, language: str) -> None:
@@ -60,7 +59,9 @@ def show_estimate(card: Card) -> None:
         )
     _show_confusions(estimate.confusions[:5])
     if estimate.not_validated:
-        show(f"Not validated (one tree or one photo can't be): {some(estimate.not_validated, 20)}")
+        show(
+            f"Not validated (one tree or photo, or no val rows): {some(estimate.not_validated, 20)}"
+        )
     if estimate.need_more_trees:
         show(f"Need more trees (under five), fewest first: {some(estimate.need_more_trees, 20)}")
 
@@ -112,27 +113,31 @@ def show_evaluation(result: Evaluation) -> None:
     if result.left_out_as_learned:
         show(f"Left out as learned from: {count(result.left_out_as_learned, 'photo')}.")
     show()
+    matrix = result.confusion_matrix
+    # The matrix, row by row and without its zeros, so that it fits for any number of species.
+    mistakes = {
+        truth: ", ".join(
+            f"{name} {n}"
+            for name, n in zip(matrix.species, row, strict=True)
+            if n and name != truth
+        )
+        for truth, row in zip(matrix.species, matrix.counts, strict=True)
+    }
     rows = [*result.per_class.items(), ("(macro)", result.macro), ("(weighted)", result.weighted)]
     show_table(
-        ["Species", "Precision", "Recall", "F1", "Photos"],
+        ["Species", "Precision", "Recall", "F1", "Photos", "Confused with"],
         (
-            [name, f"{it.precision:.1%}", f"{it.recall:.1%}", f"{it.f1:.1%}", it.support]
+            [
+                name,
+                *(f"{share:.1%}" for share in (it.precision, it.recall, it.f1)),
+                it.support,
+                mistakes.get(name, ""),
+            ]
             for name, it in rows
         ),
     )
     show()
     _show_confusions(result.worst_pairs)
-    matrix = result.confusion_matrix
-    if len(matrix.species) > WIDEST_MATRIX:
-        show("The confusion matrix is too wide to print: use --json or --output.")
-        return
-    show_table(
-        ["True, by predicted", *map(str, range(1, len(matrix.species) + 1))],
-        (
-            [f"{index + 1} {name}", *matrix.counts[index]]
-            for index, name in enumerate(matrix.species)
-        ),
-    )
 
 
 def show_check(check: DataCheck) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from barkid.datasets.dataset import load_dataset
+from barkid.datasets.layout import TableOptions
 from barkid.datasets.partition import units
-from barkid.datasets.records import TableOptions
 from barkid.datasets.scan import Entry, Unreadable, duplicate_sets, examine, scan
 from barkid.datasets.suspicions import Shortcut, shortcuts, similar_labels
 from barkid.files import PathLike

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from barkid.datasets.records import Record, TableOptions, read_records
-from barkid.datasets.tables import find_column
+from barkid.datasets.layout import TableOptions
+from barkid.datasets.records import CONFIRMED, GROUPING, Record, read_records
 from barkid.errors import DataError
 from barkid.files import PathLike
 from barkid.photos.finder import Found, find_photos
@@ -114,25 +114,32 @@ def _from_folders(root: Path, progress: Progress) -> list[Sample]:
 def _from_table(table: Path, options: TableOptions, progress: Progress) -> list[Sample]:
     records = read_records(table, options, progress)
     # A reviewed survey teaches only what a person confirmed.
-    reviewed = records.confirmed_column is not None and not options.label_column
-    label_column = records.confirmed_column if reviewed else records.label_column
-    split_column = find_column(records.columns, ["split"])
-    confirmed = {row.tree: row.text(label_column) for row in records.rows if row.text(label_column)}
+    reviewed = records.find(CONFIRMED) is not None and not options.label_column
+    label_column = records.find(CONFIRMED) if reviewed else records.label_column
+    confirmed = records.confirmed() if reviewed else {}
+    split_column, grouping = records.find("split"), records.find(GROUPING)
     samples, unlabelled = [], []
     for record in records.rows:
+        # A tree that barkid made up may share its trunk with the next.
+        tree = None if record.text(grouping) in ("guess", "photo") else record.tree
         for photo in record.photos:
             named = _BARKNET_NAME.match(Path(photo.path).name)
-            label = record.cells.get(label_column or "", "").strip()
+            label = record.text(label_column) and record.cells[label_column or ""].strip()
             if reviewed:
-                label = label or (confirmed.get(record.tree, "") if record.tree else "")
+                label = confirmed.get(record.tree or "", label)
             elif named:
                 label = label or named["species"]
             if not label:
                 unlabelled.append(record.where)
                 continue
-            tree = record.tree or (named["tree"] if named else None)
             split = _split_of(record, split_column)
-            samples.append(Sample(photo.path, label, tree, split, photo.error))
+            samples.append(
+                Sample(photo.path, label, tree or (named and named["tree"]), split, photo.error)
+            )
+    if samples and all(sample.error for sample in samples):
+        progress.notice(
+            f"No photo of {table} was found. If they are elsewhere, give --photos FOLDER."
+        )
     if not samples and reviewed:
         raise DataError(f"{table} has no confirmed tree with a photo: confirm some in the report.")
     if not samples:

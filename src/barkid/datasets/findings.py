@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from barkid.datasets.check import DataCheck, Filed
@@ -43,9 +44,9 @@ def summary(check: DataCheck) -> str:
 def findings(check: DataCheck) -> list[Finding]:
     """Only those that have cases, the gravest first."""
 
-    paths = [path for label in check.labels.values() for path in label.examples]
-    shared = os.path.commonprefix(paths) if len(check.labels) > 1 else ""
-    folder = shared[: shared.rfind(os.sep) + 1]
+    folders = [Path(label.examples[0]).parent.parts for label in check.labels.values()]
+    shared = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
+    folder = f"{Path(*(names[0] for names in shared))}{os.sep}"
 
     def examples(*labels: str) -> list[str]:
         return [

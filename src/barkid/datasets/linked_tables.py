@@ -1,16 +1,19 @@
 """Parent and child tables, as ODK, KoBoToolbox and QField export them."""
 
 import glob
+import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from barkid.datasets.tables import Row, Sheet, find_column, read_sheets
+from barkid.datasets.tables import Row, Sheet, read_sheets
 from barkid.errors import DataError
 
 # The child's column and the parent's, in KoBoToolbox and in ODK.
 FORM_JOINS = (("_parent_index", "_index"), ("PARENT_KEY", "KEY"))
 _UUID_LENGTH = 32
+_LONGEST_HEADER = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -38,22 +41,16 @@ class LinkedSheets:
         ties = {link.child_column, "_index", "_parent_table_name", "KEY", "fid"}
         return [it for it in sheet.columns if it not in ties and not it.startswith("_submission_")]
 
-    def cells(self, sheet: Sheet, row: Row) -> dict[str, str]:
-        """A row's cells together with those of its parents."""
-        cells = {}
-        if link := self.links.get(sheet):
-            key = row.text(link.child_column)
-            if key not in link.parent_rows:
-                raise DataError(
-                    f"{sheet.at(row)}: no row of {link.parent.where} has {link.parent_column} "
-                    f"'{key}'. Export both tables together."
-                )
-            cells = self.cells(link.parent, link.parent_rows[key])
-        for column in self.own_columns(sheet):
-            cells[f"{sheet.name}.{column}" if column in cells else column] = row.cells.get(
-                column, ""
+    def with_parents(self, sheet: Sheet, row: Row) -> dict[Sheet, Row]:
+        if (link := self.links.get(sheet)) is None:
+            return {sheet: row}
+        key = row.text(link.child_column)
+        if key not in link.parent_rows:
+            raise DataError(
+                f"{sheet.at(row)}: no row of {link.parent.where} has {link.parent_column} "
+                f"'{key}'. Export both tables together."
             )
-        return cells
+        return self.with_parents(link.parent, link.parent_rows[key]) | {sheet: row}
 
     def link(self, child: Sheet, parent: Sheet, child_column: str, parent_column: str) -> None:
         rows = {row.text(parent_column): row for row in parent.rows}
@@ -71,7 +68,10 @@ def read_linked(
     expected = [*expected, *(name for pair in FORM_JOINS for name in pair)]
     sheets = read_sheets(table, expected)
     named_children = read_sheets(child_table, expected) if child_table else []
-    linked = LinkedSheets(sheets + (named_children or _odk_relatives(table, sheets[0], expected)))
+    relatives = named_children or [
+        it for path in odk_files(table) for it in read_sheets(path, expected)
+    ]
+    linked = LinkedSheets(sheets + relatives)
     for child in linked.sheets:
         named = {name[:31] for name in _values(child, "_parent_table_name")}  # Excel's longest.
         for parent in sorted(linked.sheets, key=lambda sheet: sheet.name not in named):
@@ -90,22 +90,23 @@ def read_linked(
     return linked
 
 
-def _odk_relatives(table: Path, sheet: Sheet, expected: list[str]) -> list[Sheet]:
-    """ODK writes form.csv, and form-group.csv for each repeat group."""
-    if "KEY" not in sheet.columns:
+def odk_files(table: Path) -> list[Path]:
+    """The rest of an ODK export, which is form.csv and a form-group.csv for each repeat group."""
+
+    def header(path: Path) -> list[bytes]:
+        with suppress(OSError), path.open("rb") as file:
+            return re.findall(rb"\w+", file.readline(_LONGEST_HEADER))
+        return []
+
+    if table.suffix.lower() != ".csv" or b"KEY" not in header(table):
         return []
     form = table
-    if "PARENT_KEY" in sheet.columns:
+    if b"PARENT_KEY" in header(table):
         parents = [it for it in table.parent.glob("*.csv") if table.stem.startswith(f"{it.stem}-")]
         form = min(parents, key=lambda it: len(it.name), default=table)
-    children = sorted(table.parent.glob(f"{glob.escape(form.stem)}-*.csv"))
-    relatives = []
-    for path in (form, *children):
-        with path.open("rb") as file:
-            is_relative = path == form or b"PARENT_KEY" in file.readline()
-        if is_relative and path != table:
-            relatives += read_sheets(path, expected)
-    return relatives
+    groups = sorted(table.parent.glob(f"{glob.escape(form.stem)}-*.csv"))
+    files = [form, *(path for path in groups if b"PARENT_KEY" in header(path))]
+    return [path for path in files if path != table]
 
 
 def _values(sheet: Sheet, column: str) -> set[str]:
@@ -123,8 +124,8 @@ def _form_join(child: Sheet, parent: Sheet) -> tuple[str, str] | None:
 
 def _named_join(child: Sheet, parent: Sheet, join: str) -> tuple[str, str] | None:
     child_name, _, parent_name = join.partition("=")
-    child_column = find_column(child.columns, [child_name])
-    parent_column = find_column(parent.columns, [parent_name or child_name])
+    child_column = child.find([child_name])
+    parent_column = parent.find([parent_name or child_name])
     return (child_column, parent_column) if child_column and parent_column else None
 
 

@@ -12,6 +12,8 @@ from barkid.errors import DataError
 from barkid.photos.finder import Found, find_photos
 from barkid.text import some
 
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
 
 class Locator:
     """Paths are relative to the table. Those that are not there are looked up under `roots`."""
@@ -31,10 +33,12 @@ class Locator:
             for found, its_parts in (self._by_name.get(parts[-1], []) if parts else [])
             if its_parts[-len(parts) :] == parts
         ]
-        if len(matches) > 1:
-            # KoBoToolbox keeps each submission's photos in a folder named by its UUID.
-            ids = {_loose(cell.removeprefix("uuid:")) for cell in row_cells if len(cell) >= 32}
-            matches = [match for match in matches if ids.intersection(match[1])] or matches
+        # KoBoToolbox keeps each submission's photos in a folder named by its UUID.
+        if ids := {found[0] for cell in row_cells if (found := _UUID.search(cell.lower()))}:
+            own = [match for match in matches if ids.intersection(match[1])]
+            matches = [
+                it for it in own or matches if it[1][-2] in ids or not _UUID.fullmatch(it[1][-2])
+            ]
         if len(matches) > 1:
             raise DataError(
                 f"{where}: {written} could be {some((found.path for found, _ in matches), 3)}. "

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from barkid.datasets.tables import Sheet, find_column, read_sheets
+from barkid.datasets.tables import Sheet, read_sheets
 from barkid.errors import DataError
 from barkid.progress import Progress
 from barkid.text import fold, some, tidy
@@ -36,29 +36,29 @@ _NOT_LANGUAGES = ("id", "no", "key", "fid", "row")
 
 @dataclass(frozen=True)
 class Names:
-    scientific_name: str | None
-    rank: str | None
-    common_names: dict[str, str]
+    scientific_name: str | None = None
+    rank: str | None = None
+    common_names: dict[str, str] = field(default_factory=dict)
 
 
 def read_names(table: Path, labels: Iterable[str], progress: Progress) -> dict[str, Names]:
     """The names of those of `labels` that the table has."""
     sheets = read_sheets(table, ["label", *SCIENTIFIC_NAMES, *RANK_NAMES, *LANGUAGE_CODES])
     for sheet in sheets:
-        if key_column := find_column(sheet.columns, ["label", *SCIENTIFIC_NAMES]):
+        if key_column := sheet.find(["label", *SCIENTIFIC_NAMES]):
             break
     else:
         raise DataError(f"{table} has no `label` column. It has: {some(sheets[0].columns, 20)}.")
     by_folded = _read_rows(sheet, key_column, progress)
     names = {label: by_folded.get(fold(label)) for label in labels}
     if missing := [label for label, found in names.items() if found is None]:
-        progress.notice(f"{table} has no row for {some(missing)}; each is shown as labelled.")
+        progress.notice(f"{table} has no row for {some(missing)}.")
     return {label: found for label, found in names.items() if found is not None}
 
 
 def _read_rows(sheet: Sheet, key_column: str, progress: Progress) -> dict[str, Names]:
-    scientific = find_column(sheet.columns, SCIENTIFIC_NAMES)
-    rank_column = find_column(sheet.columns, RANK_NAMES)
+    scientific = sheet.find(SCIENTIFIC_NAMES)
+    rank_column = sheet.find(RANK_NAMES)
     rest = [it for it in sheet.columns if it not in (key_column, scientific, rank_column)]
     languages = {column: code for column in rest if (code := _language(column))}
     if ignored := [column for column in rest if column not in languages]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from barkid.datasets.dataset import Sample, load_dataset
+from barkid.datasets.layout import TableOptions, input_files
 from barkid.datasets.partition import capture_order, partition
-from barkid.datasets.records import TableOptions
 from barkid.datasets.scan import Entry, Unreadable, examine, scan
 from barkid.errors import DataError, OutputError
 from barkid.files import PathLike, check_output, relative_to, write_whole
@@ -50,7 +50,7 @@ def split_data(
         raise DataError(f"Split by one of {some(get_args(By))}, with a seed of 0 or more.")
     if output.suffix.lower() != ".csv":
         raise OutputError(f"{output}: a split is written as CSV, so end its name with .csv.")
-    check_output(output, [Path(data)], force=force)
+    check_output(output, input_files(data, table), force=force)
     samples = load_dataset(data, table, progress)
     if by == "tree" and any(sample.tree is None for sample in samples):
         raise DataError("Not every photo names its tree: give trees, or leave out --by tree.")

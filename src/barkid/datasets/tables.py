@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from barkid.errors import DataError
@@ -42,24 +42,27 @@ class Sheet:
     def at(self, row: Row) -> str:
         return f"{self.where}, line {row.line}"
 
+    def find(self, names: Iterable[str], among: Collection[str] | None = None) -> str | None:
+        """The column with the first of `names` that is present; failing that, in a form's group."""
+        columns = self.columns if among is None else among
+        # KoBoToolbox writes group/name, and ODK group-name. Elsewhere a hyphen is just a hyphen.
+        group = ".*[/-]" if "KEY" in self.columns else ".*/"
+        keys = list(map(column_key, names))
+        for prefix, key in product(("^$", group), keys):
+            matches = [it for it in columns if column_key(re.sub(prefix, "", it)) == key]
+            if len(matches) > 1 or (matches and f"{matches[0]} (2)" in columns):
+                raise DataError(
+                    f"{self.where} has more than one column for {some(matches)}: rename one."
+                )
+            if matches:
+                return matches[0]
+        return None
+
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """Equal for headers that differ only by case, spacing or punctuation."""
     return re.sub(r"[\s\-.#:]", "", fold(name))
-
-
-def find_column(columns: Collection[str], names: Iterable[str]) -> str | None:
-    """The first of `names` that is present. Forms put a group before a name: `tree/species`."""
-    for key in map(column_key, names):
-        exact = [column for column in columns if column_key(column) == key]
-        grouped = [it for it in columns if column_key(re.split("[/-]", it)[-1]) == key]
-        matches = exact or grouped
-        if len(matches) > 1 or (matches and f"{matches[0]} (2)" in columns):
-            raise DataError(f"The table has more than one column for {some(matches)}: rename one.")
-        if matches:
-            return matches[0]
-    return None
 
 
 def read_sheets(path: Path, expected: Iterable[str]) -> list[Sheet]:

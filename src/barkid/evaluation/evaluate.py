@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from barkid.datasets.dataset import SPLIT_NAMES, Sample, load_dataset
-from barkid.datasets.records import TableOptions
+from barkid.datasets.layout import TableOptions
 from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, scan
 from barkid.errors import DataError
 from barkid.evaluation import metrics

@@ -7,11 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
 import numpy as np
 
 from barkid.datasets.dataset import Sample, is_other
-from barkid.datasets.names import read_names
+from barkid.datasets.names import Names, read_names
 from barkid.datasets.partition import units
 from barkid.datasets.scan import Entry
 from barkid.errors import DataError
@@ -48,17 +47,21 @@ def name_labels(
     """In sorted order, without `other`."""
     photos = Counter(sample.label for sample in samples if sample.split in (None, "train"))
     spellings = sorted(label for label in photos if not is_other(label))
-    names = read_names(Path(table), spellings, progress) if table else {}
     known = {label.label: label for label in earlier}
-    labels = [known.get(spelling) or Label(label=spelling) for spelling in spellings]
-    return [
-        msgspec.structs.replace(
-            label,
-            photos=photos[label.label],
-            **(vars(names[label.label]) if label.label in names else {}),
+    names = read_names(Path(table), spellings, progress) if table else {}
+    labels = []
+    for spelling in spellings:
+        old, new = known.get(spelling) or Label(label=spelling), names.get(spelling) or Names()
+        labels.append(
+            Label(
+                label=spelling,
+                scientific_name=new.scientific_name or old.scientific_name,
+                rank=new.rank or (None if new.scientific_name else old.rank),
+                common_names=old.common_names | new.common_names,
+                photos=photos[spelling],
+            )
         )
-        for label in labels
-    ]
+    return labels
 
 
 def targets_of(entries: Sequence[Entry[Any]], labels: Sequence[Label]) -> Indices:

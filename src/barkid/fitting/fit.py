@@ -9,10 +9,10 @@ import msgspec
 import numpy as np
 
 from barkid.datasets.dataset import OTHER, Sample, is_other, load_dataset
+from barkid.datasets.layout import TableOptions
 from barkid.datasets.partition import capture_order
-from barkid.datasets.records import TableOptions
 from barkid.datasets.scan import Entry, Unreadable, fit_to_learn, report_unreadable
-from barkid.errors import ModelError, PhotoError
+from barkid.errors import DataError, ModelError, PhotoError
 from barkid.files import PathLike, check_output
 from barkid.fitting import examples
 from barkid.fitting.backbones import FrozenBackbone, backbone_of, load_backbone
@@ -41,6 +41,7 @@ from barkid.version import __version__
 # With nothing to calibrate on, probabilities stay soft and the gates stay open.
 _UNCALIBRATED_SHARPNESS = 3.0
 _OPEN_GATE = -1e30
+LEAST_SHARE_WITH_VAL = 0.8
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ def fit(
 
     new, unreadable = extract_features(samples, frozen, progress)
     report_unreadable(unreadable, progress)
+    if not new:
+        raise DataError(f"{data} has no readable photo to learn from.")
     entries = _combine(earlier, new, progress)
     all_samples = [entry.sample for entry in entries]
     examples.require_two_labels(all_samples)
@@ -186,7 +189,13 @@ def _combine(
     ):
         progress.notice(f"Changed the label of {count(changed, 'earlier photo')}.")
     entries = [entry for entry in earlier if entry.facts.hash not in new_labels] + new
-    if not any(entry.sample.split == "val" for entry in new):
+    labels = {entry.sample.label for entry in entries}
+    with_val = {entry.sample.label for entry in entries if entry.sample.split == "val"}
+    # Gates that were set on a few labels would shut the others out.
+    if with_val and (earlier or len(with_val) < LEAST_SHARE_WITH_VAL * len(labels)):
+        progress.notice(
+            "The val rows do not cover the labels, so it cross-validates on all photos."
+        )
         entries = [examples.with_split(entry, None) for entry in entries]
     return examples.with_clean_validation(capture_order(fit_to_learn(entries, progress)), progress)
 

@@ -3,6 +3,7 @@
 import re
 
 _LATIN = re.compile(r"([A-Z][a-z]{2,})(?: (?:[x×] ?)?([a-z][a-z-]+\.?)(?: .*)?)?")  # noqa: RUF001
+_LATIN_ENDING = re.compile(r"([aiox]|ae|[aeinouy]s|um|o[nr]|er|[ai]le|are|ense|ne)$")
 _NO_EPITHET = frozenset({"sp", "sp.", "spp", "spp.", "species"})
 _INFRASPECIFIC = {" subsp. ": "subspecies", " ssp. ": "subspecies", " var. ": "variety"}
 # "Red oak" has the shape of a binomial, and "Red" is no genus.
@@ -18,6 +19,8 @@ def rank_of(name: str) -> str | None:
     """None if the name does not look scientific."""
     match = _LATIN.fullmatch(name)
     if not match or {match[1].lower(), match[2]} & _ENGLISH:
+        return None
+    if not any(_LATIN_ENDING.search(word) for word in match.groups("")):
         return None
     if match[2] is None or match[2] in _NO_EPITHET:
         return "genus"

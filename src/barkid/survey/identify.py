@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from barkid.datasets.records import TableOptions
+from barkid.datasets.layout import TableOptions, input_files
 from barkid.errors import DataError, OutputError
 from barkid.files import PathLike, check_output, write_whole
 from barkid.model.naming import DEFAULT_TOP, Namer
@@ -32,6 +32,7 @@ from barkid.survey.plan import (
 from barkid.survey.table_plan import Positions, by_table
 from barkid.survey.terminal_table import write_terminal_table
 from barkid.survey.trees import TreeJudge, TreeResult
+from barkid.survey.withholding import Withholder
 from barkid.text import some
 
 R = TypeVar("R", Identification, TreeResult)
@@ -149,33 +150,37 @@ class _Survey:
         self.observer = Observer(model, self.roots, side, options.positions != "none", progress)
         self.observations = self.observer.observe(self.photos)
         self.statuses: Counter[Status] = Counter()
+        self._withholder = Withholder() if options.positions == "none" else None
+        if self._withholder and self.plan:
+            strays = [Found(self._withholder.name(it.path)) for it in self.plan.in_no_tree]
+            self.plan = replace(self.plan, in_no_tree=strays)
 
     def inputs(self) -> list[Path]:
-        named = (self.model.file.path, self.options.trees, self.options.table.child_table)
-        return [*self.roots, *(Path(each) for each in named if each)]
+        tables = input_files(self.options.trees, self.options.table) if self.options.trees else []
+        return [*self.roots, self.model.file.path, *tables]
 
     def results(self) -> Iterator[rows.Result]:
         if self.plan:
             yield from (result for result, _ in self.trees())
             return
         for photo, observation in zip(self.photos, self.observations, strict=True):
-            yield self._counted(to_result(photo.path, observation, self.namer))
+            yield self._passed_on(to_result(photo.path, observation, self.namer))
 
     def trees(self) -> Iterator[tuple[TreeResult, list[Observation]]]:
         assert self.plan
         judge = TreeJudge(self.model, self.namer)
         for tree in self.plan.trees:
             observations = list(islice(self.observations, len(tree.photos)))
-            yield self._counted(judge.judge(tree, observations)), observations
+            yield self._passed_on(judge.judge(tree, observations)), observations
 
     def surveyed(self) -> Iterator[report.Surveyed]:
         assert self.plan
         for tree, (result, seen) in zip(self.plan.trees, self.trees(), strict=True):
             yield report.Surveyed(occurrence_id(tree), result, [it.thumbnail for it in seen])
 
-    def _counted(self, result: R) -> R:
+    def _passed_on(self, result: R) -> R:
         self.statuses[result.status] += 1
-        return result
+        return self._withholder.apply(result) if self._withholder else result
 
     def _plan(self) -> Plan:
         trees, table = self.options.trees, self.options.table
@@ -223,8 +228,7 @@ def _write(
     elif format == "csv":
         top = min(survey.options.top, len(survey.model.species.names))
         columns = plan.columns if plan else None
-        # Programs that read a pipe would take the byte-order mark for part of the first name.
-        rows.write_table(file, survey.results(), top, columns, mark=path is not None)
+        rows.write_table(file, survey.results(), top, columns, path and path.parent)
     elif format == "table":
         names = [it.name for it in plan.trees] if plan else [it.path for it in survey.photos]
         write_terminal_table(file, survey.results(), "Tree" if plan else "Photo", names)

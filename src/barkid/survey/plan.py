@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from barkid.datasets.records import GROUPING
 from barkid.errors import PhotoError
 from barkid.parallel import map_in_order
 from barkid.photos.finder import Found
@@ -17,6 +18,10 @@ from barkid.text import count, some
 
 DEFAULT_GAP_SECONDS = 30.0
 GUESSED = "the tree is a guess from capture times"
+SHARED_PHOTO = "another tree has the same photo"
+OCCURRENCE_ID = "occurrence_id"
+SEVERAL = " | "
+"""Between values that differ within a tree."""
 
 
 @dataclass(slots=True)
@@ -70,7 +75,8 @@ def by_folder(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
 
 def by_photo(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
     top = _common_folder(roots)
-    return Plan([Tree(_name(photo.path, top), [photo]) for photo in found])
+    trees = [Tree(_name(it.path, top), [it], columns={GROUPING: "photo"}) for it in found]
+    return Plan(trees, [GROUPING])
 
 
 def by_burst(found: Sequence[Found], roots: Sequence[Path], gap: float, progress: Progress) -> Plan:
@@ -82,7 +88,11 @@ def by_burst(found: Sequence[Found], roots: Sequence[Path], gap: float, progress
     for photo, metadata in zip(found, headers, strict=True):
         if metadata.seconds is None:
             warning = "no capture time, so this photo stands alone"
-            untimed.append(Tree(_name(photo.path, top), [photo], warnings=[warning]))
+            untimed.append(
+                Tree(
+                    _name(photo.path, top), [photo], warnings=[warning], columns={GROUPING: "photo"}
+                )
+            )
         else:  # A crew may carry phones of one model, so a folder tells cameras apart too.
             rolls[metadata.camera, Path(photo.path).parent].append((metadata.seconds, photo))
 
@@ -92,11 +102,11 @@ def by_burst(found: Sequence[Found], roots: Sequence[Path], gap: float, progress
         for seconds, photo in sorted(roll, key=lambda shot: shot[0]):
             if seconds - previous > gap:
                 name = f"burst {_name(photo.path, top)}"
-                trees.append(Tree(name, [], warnings=[GUESSED], columns={"grouping": "guess"}))
+                trees.append(Tree(name, [], warnings=[GUESSED], columns={GROUPING: "guess"}))
             trees[-1].photos.append(photo)
             previous = seconds
     progress.notice(f"Trees are a guess: a pause of over {gap:g} seconds starts a new one.")
-    return Plan(trees + untimed, ["grouping"])
+    return Plan(trees + untimed, [GROUPING])
 
 
 def _header(photo: Found) -> Metadata:

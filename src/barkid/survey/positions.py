@@ -1,4 +1,4 @@
-"""Coordinates in a user's table: reading them, and keeping them out of results."""
+"""Coordinates in a user's table."""
 
 import re
 from collections.abc import Sequence
@@ -11,15 +11,13 @@ from barkid.progress import Progress
 
 Position = tuple[float, float]
 
-WITHHELD = "[position withheld]"
-_BLANK = ("", "na", "n/a", "nan", "null", "none", "-")
 _NUMBER = r"[+-]?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?"
 _GEOPOINT = re.compile(rf"({_NUMBER})[ ,;]+({_NUMBER})(?:[ ,;]+{_NUMBER}){{0,2}}")
-_WKT_POINT = re.compile(rf"(?:SRID=\d+;)?POINT ?[ZM]* ?\( ?({_NUMBER}) ({_NUMBER})[^)]*\)", re.I)
+WKT_POINT = re.compile(rf"(?:SRID=\d+;)?POINT ?[ZM]* ?\( ?({_NUMBER}) ({_NUMBER})[^)]*\)", re.I)
 _DEGREES = re.compile(rf"({_NUMBER}) ?°? ?([NSEW]?)", re.I)
 _PRECISE = re.compile(r"\d[.,]\d{4}")
 
-_POINT_WORDS = {
+POINT_WORDS = {
     "geopoint",
     "gps",
     "location",
@@ -30,20 +28,9 @@ _POINT_WORDS = {
     "geometry",
     "geom",
 }
-_PLACE_WORDS = _POINT_WORDS | {
-    *("lat", "latitude", "lon", "long", "lng", "longitude", "x", "y", "z", "easting", "northing"),
-    *("coord", "coordinate", "geolocation", "geotrace", "geoshape", "geo", "gnss", "geohash"),
-    *("utm", "mgrs", "grid", "gridref", "altitude", "elevation", "what3words", "pluscode"),
-}
-_PLACE_IN_TEXT = re.compile(
-    r"[+-]?\d{1,3}[.,]\d{4,}"  # Decimal degrees, precise enough to find a tree by.
-    r"|[+-]?\d{1,3}\.\d{2,} ?°? ?[NS]?[ ,;/]+[+-]?\d{1,3}\.\d{2,} ?°? ?[EW]?"
-    r"|\d{1,3} ?[°º] ?\d[\d.,'\"′″ ]*[NSEW]?"  # noqa: RUF001
-    r"|\b\d{6,7}(?:\.\d+)? ?m?[EN]?[ ,;/]+\d{6,7}(?:\.\d+)?"
-)
 
 
-def _words(column: str) -> list[str]:
+def words(column: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)
     return re.findall(r"what3words|[^\W\d_]+", spaced.lower())
 
@@ -53,10 +40,10 @@ class PositionColumns:
 
     def __init__(self, columns: Sequence[str], rows: Sequence[Record], progress: Progress) -> None:
         def filled(column: str) -> list[str]:
-            return [text for row in rows if (text := row.text(column)).lower() not in _BLANK]
+            return [text for row in rows if (text := row.text(column))]
 
         def named(*names: str) -> list[str]:
-            found = [column for column in columns if set(names) & set(_words(column))]
+            found = [column for column in columns if set(names) & set(words(column))]
             return sorted(found, key=lambda column: column_key(column) not in names)
 
         pairs = zip(
@@ -67,12 +54,12 @@ class PositionColumns:
             (
                 column
                 for column in columns
-                if any(map(_WKT_POINT.fullmatch, cells := filled(column)))
-                or (_POINT_WORDS & set(_words(column)) and any(map(_is_geopoint, cells)))
+                if any(map(WKT_POINT.fullmatch, cells := filled(column)))
+                or (POINT_WORDS & set(words(column)) and any(map(is_geopoint, cells)))
             ),
             None,
         )
-        if self._pairs or self._point:
+        if self:
             return
         for north, east in zip(named("y", "northing"), named("x", "easting"), strict=False):
             cells = filled(north) + filled(east)
@@ -85,24 +72,27 @@ class PositionColumns:
                     f"{east} and {north} do not look like degrees, so they are no position."
                 )
 
+    def __bool__(self) -> bool:
+        return bool(self._pairs or self._point)
+
     def read(self, row: Record) -> Position | None:
         for columns in self._pairs:
             latitude, longitude = map(row.text, columns)
-            if latitude.lower() not in _BLANK or longitude.lower() not in _BLANK:
+            if latitude or longitude:
                 return _checked(_degrees(latitude, "NS", row), _degrees(longitude, "EW", row), row)
         text = row.text(self._point)
-        if match := _WKT_POINT.fullmatch(text):
+        if match := WKT_POINT.fullmatch(text):
             return _checked(float(match[2]), float(match[1]), row)
-        if _is_geopoint(text) and (match := _GEOPOINT.fullmatch(text)):
+        if is_geopoint(text) and (match := _GEOPOINT.fullmatch(text)):
             return _checked(float(match[1]), float(match[2]), row)
-        if text.lower() not in (*_BLANK, "point empty"):
+        if text.lower() not in ("", "point empty", "0 0", "0 0 0 0"):
             raise DataError(f"{row.where}: '{text}' is not a point, as in 25.7439 89.2752.")
         return None
 
 
-def _is_geopoint(text: str) -> bool:
-    # With decimal commas, "25,74 89,27" would read as 25 north, 74 east.
-    return bool(_GEOPOINT.fullmatch(text)) and ("." in text or "," not in text)
+def is_geopoint(text: str) -> bool:
+    # Neither "3 14", a row and a place in it, nor "25,74 89,27" is 3 or 25 degrees north.
+    return bool((match := _GEOPOINT.fullmatch(text)) and "." in match[1] + match[2])
 
 
 def _degrees(text: str, hemispheres: str, row: Record) -> float:
@@ -123,20 +113,3 @@ def _checked(latitude: float, longitude: float, row: Record) -> Position | None:
             "--ignore-table-positions to use the photos' own."
         )
     return (latitude, longitude) if is_position(latitude, longitude) else None
-
-
-def reveals_position(column: str, rows: Sequence[Record]) -> bool:
-    """By its name or, since people name columns freely, by what most of its cells hold."""
-    if _PLACE_WORDS & set(_words(column)) or re.search("coord|latit|longit", column, re.I):
-        return True
-    cells = [text for row in rows if (text := row.text(column))]
-    places = sum(
-        bool(_WKT_POINT.fullmatch(cell) or re.fullmatch(r"-?\d{6,7}([.,]\d+)?", cell))
-        or (_is_geopoint(cell) and "." in cell)
-        for cell in cells
-    )
-    return places > len(cells) / 2
-
-
-def without_positions(text: str) -> str:
-    return _PLACE_IN_TEXT.sub(WITHHELD, text)

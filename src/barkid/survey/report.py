@@ -7,12 +7,13 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from barkid.datasets.tables import column_key
 from barkid.files import relative_to
 from barkid.model.card import Card
 from barkid.model.naming import Namer
 from barkid.model.results import Status
 from barkid.pages import render
-from barkid.survey.plan import Plan
+from barkid.survey.plan import OCCURRENCE_ID, SHARED_PHOTO, Plan
 from barkid.survey.trees import FAR_APART, PHOTOS_DISAGREE, SPECIES_DISAGREE, TreeResult
 from barkid.text import count, encodable, guard_cell, some
 
@@ -46,13 +47,14 @@ def write_report(
 ) -> None:
     """Paths in the page, and so in the table that it saves, are relative to `folder`."""
     species = sorted({label.species for label in card.labels})
+    columns = [column for column in plan.columns if column_key(column) != column_key(OCCURRENCE_ID)]
     data = {
         "species": {name: namer.common_name(name) for name in species},
         "header": [
             *("tree", "path", "confirmed_species", "model_species", "recorded_species"),
-            *("latitude", "longitude", "occurrence_id", *map(guard_cell, plan.columns)),
+            *("latitude", "longitude", OCCURRENCE_ID, *map(guard_cell, columns)),
         ],
-        "trees": [_tree(each, plan.columns, folder) for each in surveyed],
+        "trees": [_tree(each, columns, folder) for each in surveyed],
     }
     notes = [card.limits]
     if strays := plan.in_no_tree:
@@ -69,7 +71,7 @@ def _tree(surveyed: Surveyed, columns: Sequence[str], folder: Path) -> dict[str,
         *(tree.model_species, tree.recorded_species, tree.latitude, tree.longitude),
         *(surveyed.identifier, *(tree.columns.get(column) for column in columns)),
     ]
-    conflicts = (PHOTOS_DISAGREE, SPECIES_DISAGREE, FAR_APART)
+    conflicts = (PHOTOS_DISAGREE, SPECIES_DISAGREE, FAR_APART, SHARED_PHOTO)
     is_unfamiliar = tree.model_status == Status.UNFAMILIAR
     return {
         "id": surveyed.identifier,
@@ -84,7 +86,7 @@ def _tree(surveyed: Surveyed, columns: Sequence[str], folder: Path) -> dict[str,
         "flagged": any(warning.startswith(conflicts) for warning in tree.warnings),
         "position": None if tree.latitude is None else [tree.latitude, tree.longitude],
         "takenAt": tree.taken_at,
-        "columns": [pair for pair in tree.columns.items() if pair[1]],
+        "columns": [(name, tree.columns[name]) for name in columns if tree.columns.get(name)],
         "thumbnails": pictured[:MOST_THUMBNAILS_PER_TREE],
         # The saved table's cells, made safe for spreadsheets here.
         "cells": {

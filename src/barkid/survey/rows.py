@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import msgspec
 
+from barkid.files import relative_to
 from barkid.model.results import Identification, Status
+from barkid.survey.plan import SEVERAL
 from barkid.survey.trees import TreeResult
 from barkid.text import write_csv
 
@@ -60,10 +63,9 @@ def write_table(
     results: Iterable[Result],
     top: int,
     tree_columns: Sequence[str] | None,
-    *,
-    mark: bool,
+    folder: Path | None,
 ) -> None:
-    """CSV. `tree_columns` is None where a row is a photo."""
+    """CSV. `tree_columns` is None where a row is a photo, and `folder` None for a stream."""
     shortlist = [
         f"{it}_{rank}" for rank in range(1, top + 1) for it in ("candidate", "probability")
     ]
@@ -77,7 +79,10 @@ def write_table(
             for rank, candidate in enumerate(result.candidates, 1):
                 fields[f"candidate_{rank}"] = candidate.species
                 fields[f"probability_{rank}"] = candidate.probability
+        if folder and isinstance(result, TreeResult):  # So that the table can be given back.
+            fields["photos"] = [relative_to(photo, folder) for photo in result.photos]
         values = (fields.get(column) for column in header)
-        return [" | ".join(value) if isinstance(value, list) else value for value in values]
+        return [SEVERAL.join(value) if isinstance(value, list) else value for value in values]
 
-    write_csv(file, header, map(cells, results), mark=mark)
+    # Programs that read a pipe would take the byte-order mark for part of the first name.
+    write_csv(file, header, map(cells, results), mark=folder is not None)

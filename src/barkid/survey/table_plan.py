@@ -2,26 +2,27 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from barkid.datasets.records import RESULT_MARKS, Record, Records, TableOptions, read_records
-from barkid.datasets.tables import column_key, find_column
+from barkid.datasets.layout import TableOptions
+from barkid.datasets.records import CONFIRMED, RESULT_MARKS, Record, Records, read_records
+from barkid.datasets.tables import column_key
 from barkid.errors import DataError
 from barkid.photos.finder import Found
 from barkid.progress import Progress
-from barkid.survey.plan import Plan, Tree
-from barkid.survey.positions import PositionColumns, reveals_position, without_positions
+from barkid.survey.plan import OCCURRENCE_ID, SEVERAL, SHARED_PHOTO, Plan, Tree
+from barkid.survey.positions import PositionColumns
 from barkid.survey.rows import is_result_column
-from barkid.text import fold, some
+from barkid.survey.withholding import reveals_position
+from barkid.text import some
 
 Positions = Literal["table", "photos", "none"]
 
 DATE_NAMES = ("event date", "date", "survey date", "taken at", "today", "start")
-SEVERAL = " | "
 
 
 def by_table(
@@ -44,69 +45,64 @@ def by_table(
         elif row.photos:
             raise DataError(f"{row.where}: a photo with no tree. Fill in every row's tree.")
 
-    id_column = find_column(records.columns, ["occurrence id"])
-    date_column = find_column(records.columns, DATE_NAMES)
-    passed = _passed_through(records, id_column, positions)
-    places = (
-        PositionColumns(records.columns, records.rows, progress) if positions == "table" else None
-    )
-    scrub = without_positions if positions == "none" else str
-    trees = []
-    for name, rows in members.items():
-        confirmed = _distinct(row.text(records.confirmed_column) for row in rows)
-        if len(set(map(fold, confirmed))) > 1:
-            raise DataError(f"{table}: tree {name} is confirmed as both {' and '.join(confirmed)}.")
-        located = [place for row in rows if places and (place := places.read(row))]
-        trees.append(
-            Tree(
-                scrub(name),
-                list({photo.path: photo for row in rows for photo in row.photos}.values()),
-                position=next(iter(located), None),
-                date=_iso_date(rows, date_column),
-                recorded_species=SEVERAL.join(
-                    _distinct(row.text(records.label_column) for row in rows)
-                )
-                or None,
-                confirmed_species=next(iter(confirmed), None),
-                occurrence_id=rows[0].text(id_column) or None,
-                columns={
-                    output: scrub(
-                        SEVERAL.join(_distinct(row.cells.get(column, "") for row in rows))
-                    )
-                    for column, output in passed.items()
-                },
-            )
+    passed = _passed_through(records, positions, progress)
+    # The tree's own sheet wins, so that a plot's centre is used only for want of anything better.
+    candidates = (PositionColumns(it, records.rows, progress) for it in records.levels.values())
+    places = next(filter(None, candidates), None) if positions == "table" else None
+    confirmed = records.confirmed()
+    id_column, date_column = records.find(OCCURRENCE_ID), records.find(*DATE_NAMES)
+    trees = [
+        Tree(
+            name,
+            list({photo.path: photo for row in rows for photo in row.photos}.values()),
+            position=next(iter([it for row in rows if places and (it := places.read(row))]), None),
+            date=_iso_date(rows, date_column),
+            recorded_species=_joined(row.text(records.label_column) for row in rows) or None,
+            confirmed_species=confirmed.get(name),
+            occurrence_id=rows[0].text(id_column) or None,
+            columns={
+                output: _joined(row.cells.get(column, "") for row in rows)
+                for column, output in passed.items()
+            },
         )
-    listed = {os.path.realpath(photo.path) for tree in trees for photo in tree.photos}
-    strays = [photo for photo in found if os.path.realpath(photo.path) not in listed]
+        for name, rows in members.items()
+    ]
+    paths = [
+        {os.path.realpath(photo.path) for photo in tree.photos if not photo.error} for tree in trees
+    ]
+    claims = Counter(path for own in paths for path in own)
+    for tree, own in zip(trees, paths, strict=True):
+        tree.warnings += [SHARED_PHOTO] * any(claims[path] > 1 for path in own)
+    strays = [photo for photo in found if os.path.realpath(photo.path) not in claims]
     return Plan(trees, list(passed.values()), strays)
 
 
-def _passed_through(
-    records: Records, id_column: str | None, positions: Positions
-) -> dict[str, str]:
+def _passed_through(records: Records, positions: Positions, progress: Progress) -> dict[str, str]:
     """Each column that goes on to the results, and its name there."""
-    taken = {records.label_column, records.confirmed_column, id_column}
+    columns, taken = records.columns, {records.label_column, records.find(CONFIRMED)}
     if len(records.tree_columns) == 1 and column_key(records.tree_columns[0]) == "tree":
         taken.update(records.tree_columns)
+    if positions == "table":
+        taken.update(it for it in columns if column_key(it) in ("latitude", "longitude"))
     # In a table that barkid wrote, the model's earlier answers give way to its new ones.
-    is_ours = "model_species" in records.columns or set(RESULT_MARKS) <= set(records.columns)
-    passed: dict[str, str] = {}
-    for column in records.columns:
-        is_position = positions == "table" and column_key(column) in ("latitude", "longitude")
-        if column in taken or is_position or (is_ours and is_result_column(column)):
-            continue
-        if positions == "none" and reveals_position(column, records.rows):
-            continue
+    if "model_species" in columns or set(columns) >= RESULT_MARKS:
+        taken.update(it for it in columns if is_result_column(it))
+    if positions == "none" and (
+        hidden := [it for it in columns if reveals_position(it, records.rows)]
+    ):
+        progress.notice(f"Left out columns that may give a position: {some(hidden, 20)}.")
+        taken.update(hidden)
+    passed = {}
+    for column in (column for column in columns if column not in taken):
         name = column
-        while is_result_column(name) or (name != column and name in records.columns):
+        while is_result_column(name) or (name != column and name in columns):
             name = f"table_{name}"
         passed[column] = name
     return passed
 
 
-def _distinct(cells: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(cell for cell in cells if cell.strip()))
+def _joined(cells: Iterable[str]) -> str:
+    return SEVERAL.join(dict.fromkeys(cell for cell in cells if cell.strip()))
 
 
 def _iso_date(rows: Sequence[Record], column: str | None) -> str | None:

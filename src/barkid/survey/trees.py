@@ -11,7 +11,7 @@ from barkid.model.naming import LabelLookup, Namer
 from barkid.model.results import Answer, Status
 from barkid.model.runtime import Model, Observation
 from barkid.model.taxa import genus_of
-from barkid.survey.plan import Tree
+from barkid.survey.plan import SEVERAL, Tree
 from barkid.text import encodable, fold
 
 PHOTOS_DISAGREE = "photos disagree"
@@ -94,7 +94,7 @@ class TreeJudge:
         offered = fields["candidates"][: 1 if fields["status"] == Status.IDENTIFIED else None]
         words = self._known_as(said).split()
         # A genus agrees with its species, and a name with its author added, with itself.
-        return " | " in said or not any(
+        return SEVERAL in said or not any(
             all(fold(a) == fold(b) for a, b in zip(words, it.species.split(), strict=False))
             for it in offered
         )

@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 
 from barkid.datasets.dataset import is_other, load_dataset
+from barkid.datasets.layout import TableOptions
 from barkid.datasets.partition import capture_order, partition
-from barkid.datasets.records import TableOptions
 from barkid.datasets.scan import Entry, Unreadable, examine, fit_to_learn, report_unreadable, scan
 from barkid.errors import BarkidError, DataError, OutputError
 from barkid.files import PathLike, write_bytes
