@@ -125,7 +125,7 @@ def test_positions_as_field_tools_write_them(roll, model, tmp_path, columns, cel
         ("x,y", "727000,2848000", "projected"),
         ("Easting,Northing", "727000.1,2848000.2", "projected"),
         ("WKT", "POINT (727000 2848000)", "projected"),
-        ("lat,lon", "25.7,", "line 2: the coordinate ''"),
+        ("lat,lon", "25.7,", "line 2: fill in both lat and lon"),
     ],
 )
 def test_coordinates_that_are_not_degrees_are_refused(roll, model, tmp_path, columns, cells, cause):
@@ -356,3 +356,19 @@ def test_the_csv_of_bursts_can_be_given_back_from_any_folder(roll, fitted, tmp_p
     assert read_csv(tmp_path / "out/o.csv")[0]["photos"] == "../roll/t1/1a.jpg | ../roll/t1/1b.jpg"
     rows = json_lines(run(*options, "out/o.csv", "--format=jsonl", cwd=tmp_path).stdout)
     assert [(row["grouping"], len(row["photos"])) for row in rows] == [("guess", 2)] * 3
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "date"),
+    [
+        ("2026-03-01T09:00:00+06:00", "2026/03/14", "2026-03-01"),
+        ("01.03.2026", "14.03.2026", "2026-03-01"),
+        ("3/1/2026", "3/14/2026", "2026-03-01"),
+        ("1 Mar 2026", "", "2026-03-01"),
+        ("01/03/2026", "02/03/2026", None),
+    ],
+)
+def test_a_tables_dates_are_read_unless_ambiguous(roll, model, tmp_path, first, second, date):
+    table = write_text(tmp_path / "t.csv", f"tree,path,date\n1,1a.jpg,{first}\n2,2a.jpg,{second}\n")
+    assert trees(roll, model, table, notes := Notes())["1"].taken_at == date
+    assert ("ambiguous" in notes.text) == (date is None)

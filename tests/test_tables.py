@@ -45,6 +45,7 @@ def loaded(data, notes=None, **options):
         CLEAN.replace("path,label,tree,split", " Path ,LABEL,Tree ID,Split").replace(
             "test", "Test"
         ),
+        CLEAN + "Total,,9,\n",
         CLEAN.replace("/", "\\"),
         CLEAN.replace("\n", ",,\n"),
     ],

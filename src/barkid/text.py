@@ -16,7 +16,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 
 def tidy(text: str) -> str:
     """One Unicode form, and single spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 
 def fold(text: str) -> str:

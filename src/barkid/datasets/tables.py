@@ -20,6 +20,7 @@ MAX_TABLE_BYTES = 500_000_000
 MAX_ROWS = 2_000_000
 HEADER_WITHIN_ROWS = 30
 DELIMITERS = ",;\t|"
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,8 +172,11 @@ def _to_sheet(name: str, where: str, grid: list[list[str]], keys: set[str]) -> S
         columns.append(column)
 
     rows = []
+    last_line = max(line for line, cells in enumerate(grid, 1) if "".join(cells).strip())
     for line, cells in enumerate(grid[header_at + 1 :], header_at + 2):
         if not "".join(cells).strip() or cells == grid[header_at]:
+            continue
+        if line == last_line and column_key(next(filter(None, cells))) in _TOTALS:
             continue
         if "".join(cells[len(columns) :]).strip():
             raise DataError(

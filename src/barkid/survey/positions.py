@@ -78,7 +78,9 @@ class PositionColumns:
     def read(self, row: Record) -> Position | None:
         for columns in self._pairs:
             latitude, longitude = map(row.text, columns)
-            if latitude or longitude:
+            if bool(latitude) != bool(longitude):
+                raise DataError(f"{row.where}: fill in both {' and '.join(columns)}, or neither.")
+            if latitude:
                 return _checked(_degrees(latitude, "NS", row), _degrees(longitude, "EW", row), row)
         text = row.text(self._point)
         if match := WKT_POINT.fullmatch(text):

@@ -1,19 +1,18 @@
 """Trees from a user's table, with its positions, species and other columns."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import date
 from pathlib import Path
 from typing import Literal
 
 from barkid.datasets.layout import TableOptions
-from barkid.datasets.records import CONFIRMED, RESULT_MARKS, Record, Records, read_records
+from barkid.datasets.records import CONFIRMED, RESULT_MARKS, Records, read_records
 from barkid.datasets.tables import column_key
 from barkid.errors import DataError
 from barkid.photos.finder import Found
 from barkid.progress import Progress
+from barkid.survey.dates import read_dates
 from barkid.survey.plan import OCCURRENCE_ID, SEVERAL, SHARED_PHOTO, Plan, Tree
 from barkid.survey.positions import PositionColumns
 from barkid.survey.rows import is_result_column
@@ -51,12 +50,13 @@ def by_table(
     places = next(filter(None, candidates), None) if positions == "table" else None
     confirmed = records.confirmed()
     id_column, date_column = records.find(OCCURRENCE_ID), records.find(*DATE_NAMES)
+    dates = read_dates((row.text(date_column) for row in records.rows), date_column or "", progress)
     trees = [
         Tree(
             name,
             list({photo.path: photo for row in rows for photo in row.photos}.values()),
             position=next(iter([it for row in rows if places and (it := places.read(row))]), None),
-            date=_iso_date(rows, date_column),
+            date=next(filter(None, (dates.get(row.text(date_column)) for row in rows)), None),
             recorded_species=_joined(row.text(records.label_column) for row in rows) or None,
             confirmed_species=confirmed.get(name),
             occurrence_id=rows[0].text(id_column) or None,
@@ -103,14 +103,3 @@ def _passed_through(records: Records, positions: Positions, progress: Progress) 
 
 def _joined(cells: Iterable[str]) -> str:
     return SEVERAL.join(dict.fromkeys(cell for cell in cells if cell.strip()))
-
-
-def _iso_date(rows: Sequence[Record], column: str | None) -> str | None:
-    """Only year-first dates: 01/02/2026 could be either month."""
-    for row in rows:
-        if match := re.match(r"\d{4}-\d\d-\d\d", row.text(column)):
-            try:
-                return date.fromisoformat(match[0]).isoformat()
-            except ValueError:
-                continue
-    return None
