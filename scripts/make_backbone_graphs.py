@@ -39,7 +39,7 @@ def dino_maps(network, side):
             tokens = block(tokens)
             if depth in DINO_DEPTHS:
                 found.append(tokens[:, 1:].transpose(1, 2).unflatten(2, (grid, grid)))
-        return found
+        return found, None
 
     return maps
 
@@ -54,7 +54,7 @@ def mobilenet_maps(network, side):
             x = block(x)
             if depth in MOBILENET_DEPTHS:
                 found.append(x)
-        return found
+        return found, None
 
     return maps
 

@@ -33,7 +33,7 @@ def test_the_figures_match_a_count_by_hand(model, fitted, new_trees, tmp_path):
         sum("misfiled" not in it.path for it in named) / len(named)
     )
     assert json.loads((tmp_path / "out/evaluation.json").read_text()) == scores
-    assert read_csv(tmp_path / "out/confusion.csv")[0]["Ficus racemosa"] == "3"
+    assert read_csv(tmp_path / "out/tables/confusion.csv")[0]["Ficus racemosa"] == "3"
     assert (
         "Cocos taken for Ficus racemosa: 3" in run("evaluate", new_trees, "--model", fitted).stdout
     )

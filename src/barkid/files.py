@@ -42,14 +42,20 @@ def write_bytes(path: Path, content: bytes) -> None:
         file.write(content)
 
 
-def check_output(path: Path, inputs: Iterable[Path], *, force: bool) -> None:
+def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+
+
+def check_output(
+    path: Path, inputs: Iterable[Path], *, force: bool, is_picture: bool = False
+) -> None:
     """Refuse a hopeless or harmful output path before the work starts."""
     if path.exists():
         if not path.is_file():
             raise OutputError(f"{path} is not a file: name a file to write.")
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise OutputError(f"{path} is an input, and is never replaced: name another output.")
-        if path.suffix.lower() in PHOTO_SUFFIXES:
+        if path.suffix.lower() in PHOTO_SUFFIXES and not is_picture:
             raise OutputError(f"{path} is a photo, and is never replaced: name another output.")
         if not force:
             raise OutputError(f"{path} exists already: name another output, or use --force.")

@@ -23,10 +23,13 @@ class Progress:
 
 
 class _Silent(Progress):
+    def status(self, message: str) -> None:
+        pass
+
     def notice(self, message: str) -> None:
         pass
 
 
 QUIET = Progress()
 SILENT = _Silent()
-"""For a trial run, whose notices the real one will repeat."""
+"""For a trial run or a second process, whose notices another will give."""

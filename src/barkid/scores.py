@@ -58,10 +58,15 @@ def accuracy_interval(
     return float(low), float(high)
 
 
+def confidence_bins(confidence: NDArray[Any]) -> NDArray[np.intp]:
+    bins = np.ceil(confidence * CALIBRATION_BINS).astype(np.intp) - 1
+    return np.asarray(np.clip(bins, 0, CALIBRATION_BINS - 1))
+
+
 def calibration_error(right: NDArray[np.bool_], confidence: NDArray[Any]) -> float:
     """Expected calibration error over equal-width bins."""
-    bins = np.clip(np.ceil(confidence * CALIBRATION_BINS).astype(int) - 1, 0, CALIBRATION_BINS - 1)
-    return float(np.abs(np.bincount(bins, right - confidence)).sum() / len(right))
+    gaps = np.bincount(confidence_bins(confidence), right - confidence)
+    return float(np.abs(gaps).sum() / len(right))
 
 
 def worst_confusions(

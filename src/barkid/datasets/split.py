@@ -57,26 +57,40 @@ def split_data(
     if any(sample.split for sample in samples):
         progress.notice(f"{data} has a split already; the new table does not follow it.")
 
-    entries, unreadable = _read_all(samples, progress)
-    trees = {(entry.sample.path, entry.sample.label): entry.sample.tree for entry in entries}
-    entries = capture_order([_regrouped(entry, by) for entry in entries])
-    names = list(parts)
-    assigned = [
-        names[it] for it in partition(entries, list(parts.values()), seed, folds=bool(folds))
-    ]
-    _report_thin_labels(entries, assigned, names, progress)
-    if by != "tree" and (by != "auto" or None in trees.values()):
+    divided, unreadable = divide(samples, by, parts, seed, bool(folds), progress)
+    if by != "tree" and (by != "auto" or any(sample.tree is None for sample in samples)):
         progress.notice(
             "This split can put one trunk on two sides, so its scores are upper bounds."
         )
-
-    rows = (
-        (relative_to(it.path, output.parent), it.label, trees[it.path, it.label], part)
-        for it, part in zip((entry.sample for entry in entries), assigned, strict=True)
+    write_samples(output, divided, "fold" if folds else "split")
+    return SplitResult(
+        output, dict(sorted(Counter(part for _, part in divided).items())), unreadable
     )
-    with write_whole(output) as file:
-        write_csv(file, ["path", "label", "tree", "fold" if folds else "split"], rows)
-    return SplitResult(output, dict(sorted(Counter(assigned).items())), unreadable)
+
+
+def divide(
+    samples: Sequence[Sample],
+    by: By,
+    parts: dict[str, float],
+    seed: int,
+    folds: bool,
+    progress: Progress,
+) -> tuple[list[tuple[Sample, str]], list[Unreadable]]:
+    """Each photo with the name of its part."""
+    entries, unreadable = _read_all(samples, progress)
+    originals = {(sample.path, sample.label): sample for sample in samples}
+    entries = capture_order([_regrouped(entry, by) for entry in entries])
+    names = list(parts)
+    assigned = [names[it] for it in partition(entries, list(parts.values()), seed, folds=folds)]
+    _report_thin_labels(entries, assigned, names, progress)
+    ordered = (originals[entry.sample.path, entry.sample.label] for entry in entries)
+    return list(zip(ordered, assigned, strict=True)), unreadable
+
+
+def write_samples(path: Path, rows: Sequence[tuple[Sample, str | None]], column: str) -> None:
+    cells = ((relative_to(it.path, path.parent), it.label, it.tree, part) for it, part in rows)
+    with write_whole(path) as file:
+        write_csv(file, ["path", "label", "tree", column], cells)
 
 
 def _parts(shares: tuple[float, float, float], folds: int | None) -> dict[str, float]:

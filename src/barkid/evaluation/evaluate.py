@@ -11,9 +11,8 @@ from barkid.datasets.dataset import SPLIT_NAMES, Sample, load_dataset
 from barkid.datasets.layout import TableOptions
 from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, scan
 from barkid.errors import DataError
-from barkid.evaluation import metrics
-from barkid.evaluation.metrics import ClassScores, ConfusionMatrix
-from barkid.files import PathLike, check_output, write_bytes, write_whole
+from barkid.files import PathLike, check_output, write_bytes
+from barkid.fitting.head_graph import head_weights
 from barkid.model.decision import Vote, tree_verdict
 from barkid.model.memory import Memory
 from barkid.model.naming import LabelLookup
@@ -22,10 +21,14 @@ from barkid.model.runtime import Model, as_model
 from barkid.photos.facts import Facts
 from barkid.photos.likeness import SAME_SHOT_BITS, near_pairs
 from barkid.progress import QUIET, Progress
+from barkid.reporting import metrics
+from barkid.reporting.answers import Answers, answer_parts
+from barkid.reporting.document import PAGE, Report
+from barkid.reporting.metrics import ClassScores, ConfusionMatrix
 from barkid.scores import Confusion, Scores, score, worst_confusions
-from barkid.text import count, encodable, some, write_csv
+from barkid.text import count, encodable, some
 
-OUTPUT_FILES = ("evaluation.json", "per-class.csv", "confusion.csv")
+FIGURES = "evaluation.json"
 
 
 class Strangers(msgspec.Struct, frozen=True):
@@ -66,7 +69,7 @@ def evaluate(
 ) -> Evaluation:
     """Score on one split, on `all`, or on every photo if the data has no splits."""
     loaded = as_model(model)
-    for name in OUTPUT_FILES if output else ():
+    for name in (FIGURES, PAGE) if output else ():
         check_output(Path(output or "", name), [Path(data), loaded.file.path], force=force)
     samples, split = _choose(load_dataset(data, table, progress), split)
     lookup = LabelLookup(loaded.card.labels)
@@ -97,8 +100,11 @@ def evaluate(
     labels = np.array([known[entry.sample.label] for entry in scored])
     truths, votes = loaded.species.of_label[labels], [entry.content for entry in scored]
     by_label = np.array([vote.probabilities for vote in votes])
-    merged, names = loaded.species.merge(by_label), np.array(loaded.species.names)
-    pairs = names[truths].tolist(), names[merged.argmax(1)].tolist()
+    merged, sharpness = loaded.species.merge(by_label), head_weights(loaded.file.head)["sharpness"]
+    answers = Answers(
+        loaded.card, truths, merged, float(sharpness), [it.sample.path for it in scored]
+    )
+    pairs = answers.pairs
     trees = [(it.sample.label, it.sample.tree or it.sample.path) for it in scored]
     result = Evaluation(
         **msgspec.structs.asdict(_score(loaded, votes, truths.tolist(), trees)),
@@ -117,7 +123,9 @@ def evaluate(
         unreadable=[Unreadable(encodable(it.path), it.error) for it in unreadable],
     )
     if output:
-        _write(result, Path(output))
+        write_bytes(Path(output, FIGURES), msgspec.json.format(msgspec.json.encode(result)))
+        notes = [f"On {split} photos of {Path(data).resolve().name} that it did not learn from."]
+        Report(loaded.card.name, notes, answer_parts(answers, result)).write(Path(output))
     return result
 
 
@@ -181,15 +189,3 @@ def _score_trees(model: Model, entries: Sequence[Entry[Vote]], truths: list[int]
     cut = model.card.thresholds.tree
     verdicts = [tree_verdict(votes, model.species, cut) for votes in trees.values()]
     return _score(model, verdicts, [truth for *_, truth in trees])
-
-
-def _write(result: Evaluation, folder: Path) -> None:
-    summary, classes, confusion = (folder / name for name in OUTPUT_FILES)
-    write_bytes(summary, msgspec.json.format(msgspec.json.encode(result)))
-    with write_whole(classes) as file:
-        rows = ((name, *msgspec.structs.astuple(it)) for name, it in result.per_class.items())
-        write_csv(file, ["species", *ClassScores.__struct_fields__], rows)
-    with write_whole(confusion) as file:
-        matrix = result.confusion_matrix
-        counts = ((name, *row) for name, row in zip(matrix.species, matrix.counts, strict=True))
-        write_csv(file, ["true species", *matrix.species], counts)

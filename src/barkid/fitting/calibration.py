@@ -33,6 +33,7 @@ class HeldOut:
     targets: Indices
     groups: list[str]
     """The tree or the run of each photo; photos of a group are in capture order."""
+    paths: list[str]
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from barkid.fitting.backbones import FrozenBackbone, backbone_of, load_backbone
 from barkid.fitting.calibration import Calibration, HeldOut, calibrate
 from barkid.fitting.features import Features, extract_features
 from barkid.fitting.head_graph import NOT_OTHER, gate_names, head_graph
+from barkid.fitting.report import held_out_report
 from barkid.fitting.texture_head import TextureHead
 from barkid.fitting.validation import (
     FOLDS,
@@ -35,6 +36,7 @@ from barkid.model.naming import LabelLookup, check_language
 from barkid.photos.facts import Facts
 from barkid.photos.reader import content_hash
 from barkid.progress import QUIET, SILENT, Progress
+from barkid.reporting.document import PAGE
 from barkid.text import count, encodable
 from barkid.version import __version__
 
@@ -62,6 +64,7 @@ def fit(
     names: PathLike | None = None,
     language: str | None = None,
     weights: PathLike | None = None,
+    report: PathLike | None = None,
     table: TableOptions | None = None,
     force: bool = False,
     progress: Progress = QUIET,
@@ -70,6 +73,8 @@ def fit(
     output = Path(output)
     inputs = [Path(each) for each in (data, backbone, add_to, names, BUILTIN) if each]
     check_output(output, inputs, force=force)
+    if report:
+        check_output(Path(report, PAGE), inputs, force=force)
     base = _fitted_model(add_to) if add_to else None
     earlier, earlier_labels = (_recall(base), base.card.labels) if base else ([], [])
     samples = _learnable(load_dataset(data, table, progress), earlier_labels, progress)
@@ -112,6 +117,10 @@ def fit(
     )
     memory = Memory(examples.remember(entries), features, sorted(frozen.learned_from))
     write_model(output, card, frozen.graph, head_graph(head, calibration.sharpness), memory)
+    if report and held:
+        held_out_report(card, held, calibration, method).write(Path(report))
+    elif report:
+        progress.notice("There is no report, since no photo could be held out.")
     conditions = list(score_conditions(described, SpeciesIndex(labels).of_label))
     return FitResult(output, card, conditions, unreadable)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import TensorProto, ValueInfoProto, helper, load_model_from_string, numpy_helper
 
 from barkid.fitting.half_precision import store_as_half
 from barkid.fitting.texture_head import Indices, Matrix, TextureHead
@@ -85,6 +85,11 @@ def apply_head(head: TextureHead, features: Matrix, rows: Indices) -> HeadOutput
         np.concatenate([result["scores"] for result in results]),
         np.concatenate([result["familiarity"] for result in results]),
     )
+
+
+def head_weights(graph: bytes) -> dict[str, Floats]:
+    stored = load_model_from_string(graph).graph.initializer
+    return {each.name: numpy_helper.to_array(each).astype(np.float32) for each in stored}
 
 
 def _matrix(name: str, width: int) -> ValueInfoProto:

@@ -51,9 +51,14 @@ class FeatureSet:
     def rows(self, *splits: str | None) -> Indices:
         return np.flatnonzero([entry.sample.split in splits for entry in self.entries])
 
+    def paths(self, rows: Indices) -> list[str]:
+        return [self.entries[row].sample.path for row in rows]
+
     def hold_out(self, head: TextureHead, rows: Indices) -> HeldOut:
         groups = groups_of([self.entries[row] for row in rows], ["run"] * len(rows))
-        return HeldOut(apply_head(head, self.features, rows), self.targets[rows], groups)
+        return HeldOut(
+            apply_head(head, self.features, rows), self.targets[rows], groups, self.paths(rows)
+        )
 
 
 def cross_validate(data: FeatureSet, progress: Progress, *, by_tree: bool = True) -> HeldOut | None:
@@ -84,7 +89,7 @@ def cross_validate(data: FeatureSet, progress: Progress, *, by_tree: bool = True
         np.concatenate([each.familiarity for each in outputs]),
     )
     groups = groups_of([entries[row] for row in rows], folds[rows].tolist())
-    return HeldOut(output, data.targets[rows], groups)
+    return HeldOut(output, data.targets[rows], groups, data.paths(rows))
 
 
 def score_conditions(data: FeatureSet, species_of: Indices) -> Iterator[ConditionScore]:

@@ -12,14 +12,14 @@ from barkid.errors import ModelError, PhotoError
 from barkid.files import PathLike
 from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_status
 from barkid.model.file import ModelFile
-from barkid.model.graphs import Backbone, Head
+from barkid.model.graphs import Backbone, Floats, Head
 from barkid.model.naming import DEFAULT_TOP, Namer
 from barkid.model.results import Identification, Status
 from barkid.parallel import map_in_order
 from barkid.photos.finder import Found, find_photos
 from barkid.photos.metadata import Metadata
 from barkid.photos.quality import BAD_EXPOSURE, quality_warnings
-from barkid.photos.reader import Photo, Source, read_photo
+from barkid.photos.reader import Photo, Pixels, Source, read_photo
 from barkid.photos.thumbnail import thumbnail_url
 from barkid.text import encodable
 
@@ -83,12 +83,17 @@ class Model:
             return Observation(Status.ERROR, error=str(error))
         return self.look_at(photo, thumbnail_side)
 
+    def answer(self, pixels: Pixels) -> tuple[Floats, Floats]:
+        """Each label's probability, and each gate's familiarity."""
+        probabilities, familiarity = self._head.answer(self._backbone.describe(pixels))
+        return probabilities[0], familiarity[0]
+
     def look_at(self, photo: Photo, thumbnail_side: int = 0) -> Observation:
-        probabilities, familiarity = self._head.answer(self._backbone.describe(photo.pixels))
+        probabilities, familiarity = self.answer(photo.pixels)
         warnings = quality_warnings(photo.pixels)
         status = photo_status(
-            float(self.species.merge(probabilities[0]).max()),
-            bool(passes_gates(familiarity[0], self.card.thresholds.gates)),
+            float(self.species.merge(probabilities).max()),
+            bool(passes_gates(familiarity, self.card.thresholds.gates)),
             self.card.thresholds,
             well_exposed=BAD_EXPOSURE.isdisjoint(warnings),
         )

@@ -1,13 +1,14 @@
 """Finding the photos under the paths that a user names."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from barkid.errors import DataError
 from barkid.files import PHOTO_SUFFIXES, PathLike
-from barkid.text import natural_order
+from barkid.text import natural_order, some
 
 MAX_PHOTOS = 2_000_000
 # Reported, not passed over in silence: a user would take them for photos that were done.
@@ -40,6 +41,33 @@ def find_photos(paths: Iterable[PathLike]) -> list[Found]:
             if len(found) > MAX_PHOTOS:
                 raise DataError(f"More than {MAX_PHOTOS:,} photos: give them in several runs.")
     return list(found.values())
+
+
+def require_photos(roots: Sequence[Path]) -> list[Found]:
+    if not any(os.path.lexists(root) for root in roots):
+        raise DataError(f"No such file or folder: {some(roots)}.")
+    if not (found := find_photos(roots)):
+        raise DataError(f"No photos in {some(roots)}.")
+    return found
+
+
+def absolute(path: PathLike) -> Path:
+    """Links are not followed, so they keep the names that people gave them."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def common_folder(roots: Sequence[Path]) -> Path | None:
+    folders = [absolute(root) if root.is_dir() else absolute(root).parent for root in roots]
+    with suppress(ValueError):  # On different Windows drives.
+        return Path(os.path.commonpath(folders))
+    return None
+
+
+def name_within(path: str, top: Path | None) -> str:
+    whole = absolute(path)
+    if whole == top:
+        return whole.name
+    return (whole.relative_to(top) if top else whole).as_posix()
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Found]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -11,11 +11,11 @@ from typing import BinaryIO, TypeVar
 
 from barkid.datasets.layout import TableOptions, input_files
 from barkid.errors import DataError, OutputError
-from barkid.files import PathLike, check_output, write_whole
+from barkid.files import PathLike, as_paths, check_output, write_whole
 from barkid.model.naming import DEFAULT_TOP, Namer
 from barkid.model.results import Identification, Status
 from barkid.model.runtime import Model, Observation, Sources, as_model, to_result
-from barkid.photos.finder import Found, find_photos
+from barkid.photos.finder import Found, require_photos
 from barkid.progress import QUIET, Progress
 from barkid.survey import report, rows
 from barkid.survey.darwin_core import Publication, write_archive
@@ -132,12 +132,10 @@ class _Survey:
         needs_trees: bool,
         pictures: bool,
     ) -> None:
-        self.roots = [
-            Path(it) for it in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-        ]
+        self.roots = as_paths(paths)
         self.model, self.options, self.progress = model, options, progress
         self.namer = Namer(model.card, options.language, options.top)
-        self.photos = _find(self.roots)
+        self.photos = require_photos(self.roots)
         self.plan = self._plan() if options.trees or needs_trees else None
         if self.plan:
             report_strays(self.plan, progress)
@@ -194,14 +192,6 @@ class _Survey:
             raise DataError(f"--trees takes folders, bursts or a table, and {trees} is not a file.")
         table = replace(table, photos=[*self.roots, *table.photos])
         return by_table(Path(trees), self.photos, table, self.options.positions, self.progress)
-
-
-def _find(roots: Sequence[Path]) -> list[Found]:
-    if not any(os.path.lexists(root) for root in roots):
-        raise DataError(f"No such file or folder: {some(roots)}.")
-    if not (found := find_photos(roots)):
-        raise DataError(f"No photos in {some(roots)}.")
-    return found
 
 
 def _choose_format(format: str | None, path: Path | None) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from barkid.datasets.records import GROUPING
 from barkid.errors import PhotoError
 from barkid.parallel import map_in_order
-from barkid.photos.finder import Found
+from barkid.photos.finder import Found, absolute, common_folder, name_within
 from barkid.photos.metadata import Metadata
 from barkid.photos.reader import read_header
 from barkid.progress import Progress
@@ -56,17 +56,15 @@ def report_strays(plan: Plan, progress: Progress) -> None:
 
 
 def by_folder(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
-    top = _common_folder(roots)
+    top = common_folder(roots)
     members = defaultdict(list)
     for photo in found:
         is_folder = photo.error and Path(photo.path).is_dir()
         members[photo.path if is_folder else os.path.dirname(photo.path)].append(photo)  # noqa: PTH120
-    trees = [Tree(_name(folder, top), photos) for folder, photos in members.items()]
+    trees = [Tree(name_within(folder, top), photos) for folder, photos in members.items()]
     # Loose photos beside the trees' folders are unlikely to be one more tree.
     loose = (
-        []
-        if len(trees) == 1
-        else [it for it in trees if _absolute(it.photos[0].path).parent == top]
+        [] if len(trees) == 1 else [it for it in trees if absolute(it.photos[0].path).parent == top]
     )
     loose = [tree for tree in loose if not Path(tree.photos[0].path).is_dir()]
     strays = [photo for tree in loose for photo in tree.photos]
@@ -74,14 +72,14 @@ def by_folder(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
 
 
 def by_photo(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
-    top = _common_folder(roots)
-    trees = [Tree(_name(it.path, top), [it], columns={GROUPING: "photo"}) for it in found]
+    top = common_folder(roots)
+    trees = [Tree(name_within(it.path, top), [it], columns={GROUPING: "photo"}) for it in found]
     return Plan(trees, [GROUPING])
 
 
 def by_burst(found: Sequence[Found], roots: Sequence[Path], gap: float, progress: Progress) -> Plan:
     """A pause in one camera's photos starts a new tree."""
-    top = _common_folder(roots)
+    top = common_folder(roots)
     headers = progress.track(map_in_order(_header, found), "Reading capture times", len(found))
     rolls: dict[tuple[object, ...], list[tuple[float, Found]]] = defaultdict(list)
     untimed = []
@@ -90,7 +88,10 @@ def by_burst(found: Sequence[Found], roots: Sequence[Path], gap: float, progress
             warning = "no capture time, so this photo stands alone"
             untimed.append(
                 Tree(
-                    _name(photo.path, top), [photo], warnings=[warning], columns={GROUPING: "photo"}
+                    name_within(photo.path, top),
+                    [photo],
+                    warnings=[warning],
+                    columns={GROUPING: "photo"},
                 )
             )
         else:  # A crew may carry phones of one model, so a folder tells cameras apart too.
@@ -101,7 +102,7 @@ def by_burst(found: Sequence[Found], roots: Sequence[Path], gap: float, progress
         previous = float("-inf")
         for seconds, photo in sorted(roll, key=lambda shot: shot[0]):
             if seconds - previous > gap:
-                name = f"burst {_name(photo.path, top)}"
+                name = f"burst {name_within(photo.path, top)}"
                 trees.append(Tree(name, [], warnings=[GUESSED], columns={GROUPING: "guess"}))
             trees[-1].photos.append(photo)
             previous = seconds
@@ -113,21 +114,3 @@ def _header(photo: Found) -> Metadata:
     with suppress(PhotoError):
         return read_header(Path(photo.path))
     return Metadata()
-
-
-def _absolute(path: str | Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100  # Links keep the names that people gave them.
-
-
-def _common_folder(roots: Sequence[Path]) -> Path | None:
-    folders = [_absolute(root) if root.is_dir() else _absolute(root).parent for root in roots]
-    with suppress(ValueError):  # On different Windows drives.
-        return Path(os.path.commonpath(folders))
-    return None
-
-
-def _name(path: str, top: Path | None) -> str:
-    absolute = _absolute(path)
-    if absolute == top:
-        return absolute.name
-    return (absolute.relative_to(top) if top else absolute).as_posix()

@@ -11,6 +11,8 @@ from torch.nn import functional
 
 from barkid.training.recipe import Augmentation
 
+DISTORTION_KNOTS = 4
+
 
 def to_unit_range(pixels: Tensor) -> Tensor:
     """uint8 (photos, height, width, 3) to float (photos, 3, height, width) in [0, 1]."""
@@ -64,6 +66,10 @@ def _warp(images: Tensor, side: int, config: Augmentation, random: np.random.Gen
     shift = random.uniform(-1, 1, (count, 2, 1)) * (1 - window)
     transform = _beside(images, np.concatenate([linear, shift], 2))
     grid = functional.affine_grid(transform, [count, 3, side, side], align_corners=False)
+    if config.distortion:  # The knots of a coarse mesh move, and the picture follows smoothly.
+        knots = random.uniform(-1, 1, (count, 2, DISTORTION_KNOTS, DISTORTION_KNOTS))
+        moves = _beside(images, 2 * config.distortion * knots)
+        grid = grid + functional.interpolate(moves, side, mode="bilinear").permute(0, 2, 3, 1)
     return functional.grid_sample(images, grid, padding_mode="reflection", align_corners=False)
 
 

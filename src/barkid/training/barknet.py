@@ -206,5 +206,9 @@ class BarkNetLite(nn.Module):
         logits: Tensor = self.classifier(pooled)
         return logits
 
+    def maps_and_logits(self, x: Tensor) -> tuple[list[Tensor], Tensor]:
+        maps = self.maps(x)
+        return maps, self.classify(maps[-1])
+
     def forward(self, x: Tensor) -> Tensor:
-        return self.classify(self.maps(x)[-1])
+        return self.maps_and_logits(x)[1]

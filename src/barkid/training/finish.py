@@ -1,47 +1,56 @@
 """From a trained network to a model file, and back."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 import numpy as np
 
-from barkid.datasets.scan import Entry
+from barkid.datasets.scan import Unreadable
 from barkid.errors import ModelError
+from barkid.files import write_bytes
 from barkid.fitting import examples
 from barkid.fitting.calibration import HeldOut, calibrate, judge
 from barkid.fitting.half_precision import store_as_half
 from barkid.fitting.head_graph import gate_names, head_graph
+from barkid.fitting.report import held_out_report
 from barkid.fitting.validation import FeatureSet
-from barkid.model.card import BackboneInfo, Card, Label
+from barkid.model.card import BackboneInfo, Card
 from barkid.model.file import ModelFile, write_model
 from barkid.model.graphs import Backbone
 from barkid.model.memory import Memory
 from barkid.parallel import map_in_order
-from barkid.photos.reader import Photo
 from barkid.progress import Progress
-from barkid.training.barknet import BarkNetLite
-from barkid.training.recipe import Network, Recipe
+from barkid.reporting.answers import training_curves
+from barkid.reporting.document import Table, percent
+from barkid.training.learn import Learned
+from barkid.training.networks import Classifier, build_network, provenance
+from barkid.training.recipe import Network
 from barkid.training.to_onnx import export_backbone, weights_of
 from barkid.version import __version__
 
 HeadName = Literal["texture", "network"]
 
 
-def write_trained_model(
-    path: Path,
-    network: BarkNetLite,
-    recipe: Recipe,
-    entries: Sequence[Entry[Photo]],
-    labels: list[Label],
-    progress: Progress,
-) -> tuple[Card, dict[str, dict[str, float]]]:
+@dataclass(frozen=True)
+class TrainResult:
+    path: Path
+    card: Card
+    accuracy: dict[str, dict[str, float]]
+    """Top-1 by label, for each head (`network`, `texture`) and split (`val`, `test`)."""
+    epochs: int
+    best_epoch: int
+    unreadable: list[Unreadable]
+
+
+def finish(learned: Learned, progress: Progress) -> TrainResult:
     """Both heads are scored on the stored graph, so the card describes the file itself."""
     progress.status("Writing the model.")
+    run, network, entries, labels = learned.run, learned.network, learned.entries, learned.labels
+    recipe, history = learned.trainer.recipe, learned.trainer.history
     side = recipe.network.size
-    graph = store_as_half(export_backbone(network, side, network.maps, network.classify))
+    graph = store_as_half(export_backbone(network, side, network.maps_and_logits))
     backbone = Backbone(graph)
     describing = map_in_order(lambda entry: backbone.describe(entry.content.pixels), entries)
     outputs = list(progress.track(describing, "Describing photos", len(entries)))
@@ -64,11 +73,12 @@ def write_trained_model(
     }
     better = max(held, key=lambda head: accuracy[head]["val"])
 
+    licence, source = provenance(network, recipe)
     info = BackboneInfo(
         name=recipe.network.architecture,
         side=side,
-        licence=recipe.card.licence,
-        source="trained from scratch by barkid train",
+        licence=licence,
+        source=source,
         architecture=msgspec.to_builtins(recipe.network),
     )
     val, test = held[better]["val"], held[better].get("test")
@@ -76,7 +86,7 @@ def write_trained_model(
     used = [entry for entry in entries if entry.sample.split != "test"]
     card = Card(
         barkid_version=__version__,
-        name=recipe.card.name,
+        name=recipe.card.name or recipe.network.architecture,
         made_by="train",
         head=better,
         backbone=info,
@@ -89,20 +99,40 @@ def write_trained_model(
         recipe={key: it for key, it in msgspec.to_builtins(recipe).items() if key != "card"},
     )
     head = head_graph(texture, calibration.sharpness, use_logits=better == "network")
-    write_model(path, card, graph, head, Memory(examples.remember(used)))
-    return card, accuracy
+    write_model(run.model, card, graph, head, Memory(examples.remember(used)))
+    best_epoch = learned.trainer.best_epoch
+    scores = {
+        "head": better,
+        "accuracy": accuracy,
+        "epochs": len(history),
+        "best_epoch": best_epoch,
+    }
+    write_bytes(run.scores, msgspec.json.format(msgspec.json.encode(scores)))
+
+    report = held_out_report(
+        card, test or val, calibration, "test photos" if test else "val photos"
+    )
+    by_head = [
+        [name, *(percent(it.get(split)) for split in ("val", "test"))]
+        for name, it in accuracy.items()
+    ]
+    heads = Table("heads", "Top-1 by label", ["Head", "val %", "test %"], by_head)
+    report.parts[:0] = [heads, training_curves(history)]
+    report.write(run.path)
+    return TrainResult(run.model, card, accuracy, len(history), best_epoch, learned.unreadable)
 
 
-def rebuild_network(model: ModelFile) -> BarkNetLite:
+def rebuild_network(model: ModelFile) -> Classifier:
     """The PyTorch network, from the file alone."""
     if not model.card.backbone.architecture:
         raise ModelError(f"The backbone of {model.path} was not made by `barkid train`.")
     weights = weights_of(model.backbone)
     config = msgspec.convert(model.card.backbone.architecture, Network)
-    network = BarkNetLite(len(weights["classifier.4.bias"]), config)
-    # Batch norm's step counters take no part in an answer, so the graph does not have them.
-    needed = [name for name in network.state_dict() if not name.endswith("num_batches_tracked")]
-    network.load_state_dict({name: weights[name] for name in needed}, strict=False)
+    classes = Backbone(model.backbone).outputs["logits"][1]
+    network = build_network(classes, config, download=False)
+    # What takes no part in an answer, such as batch norm's step counters, is not in the graph.
+    state = {name: weights[name] for name in network.state_dict() if name in weights}
+    network.load_state_dict(state, strict=False)
     return network.eval()
 
 

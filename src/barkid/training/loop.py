@@ -16,6 +16,7 @@ from barkid.training.augment import augment, mix, to_unit_range
 from barkid.training.hardware import Hardware
 from barkid.training.recipe import Recipe
 from barkid.training.run_folder import RunFolder
+from barkid.training.team import ALONE, Team
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,15 @@ def learning_rate(recipe: Recipe, epochs_done: float) -> float:
 
 class Trainer:
     def __init__(
-        self, network: nn.Module, classes: int, recipe: Recipe, hardware: Hardware
+        self,
+        network: nn.Module,
+        classes: int,
+        recipe: Recipe,
+        hardware: Hardware,
+        team: Team = ALONE,
     ) -> None:
         self.network = network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.team = team
         self.classes = classes
         self.recipe = recipe
         self.hardware = hardware
@@ -55,10 +62,11 @@ class Trainer:
 
     def fit(self, train: Examples, val: Examples, run: RunFolder, progress: Progress) -> None:
         """Train to the end or to a plateau, and leave the best weights in the network."""
-        if state := run.load():
+        if state := self.team.from_leader(run.load):
             self._restore(state)
-            run.write_history(self.history)
+            self.team.from_leader(lambda: run.write_history(self.history))
             progress.status(f"Resuming after epoch {len(self.history)}.")
+        self._learner = self.team.share(self.network, self.hardware.device)
         train, val = self._to_device(train), self._to_device(val)
         while not self._is_finished():
             epoch = len(self.history) + 1
@@ -66,10 +74,10 @@ class Trainer:
             row: dict[str, Any] = {"epoch": epoch, "val_loss": None, "val_accuracy": None}
             row |= self._train_epoch(epoch, train, progress)
             if epoch % self.recipe.validate_every == 0 or epoch == self.recipe.epochs:
-                row |= self._validate(val)
+                row |= self.team.from_leader(lambda: self._validate(val))
             self.history.append(row | {"seconds": round(time.perf_counter() - started, 2)})
             self._keep_if_best(row)
-            run.save(self._state())
+            self.team.from_leader(lambda: run.save(self._state()))
             progress.status(self._describe(self.history[-1]))
         self.network.load_state_dict(self.best_weights)
         self.network.eval()
@@ -77,12 +85,15 @@ class Trainer:
     def _train_epoch(self, epoch: int, train: Examples, progress: Progress) -> dict[str, float]:
         recipe = self.recipe
         random = np.random.default_rng([recipe.seed, epoch])
-        torch.manual_seed(int(random.integers(2**31)))
+        torch.manual_seed(int(random.integers(2**31)) + self.team.rank)
         on_crops = epoch <= recipe.crops.share_of_epochs * recipe.epochs
         side = min(recipe.crops.size, recipe.network.size) if on_crops else recipe.network.size
         order = torch.from_numpy(random.permutation(len(train.targets))).to(self.hardware.device)
         # Whole batches only: batch norm cannot learn from a leftover of one photo.
         batches = torch.split(order, recipe.batch_size)[: max(1, len(order) // recipe.batch_size)]
+        batches = tuple(map(self.team.own_part, batches))
+        if self.team.rank:  # All agree on the order, but each augments in its own way.
+            random = np.random.default_rng([recipe.seed, epoch, self.team.rank])
         totals = torch.zeros(2, device=self.hardware.device)
 
         self.network.train()
@@ -94,14 +105,14 @@ class Trainer:
             targets = functional.one_hot(train.targets[batch], self.classes).float()
             totals += self._step(*mix(images, targets, recipe.augmentation, random))
 
-        loss, accuracy = (totals / len(batches)).tolist()
+        loss, accuracy = self.team.mean(totals / len(batches)).tolist()
         if not math.isfinite(loss):
             raise DataError(f"Training diverged in epoch {epoch}: lower optimiser.learning_rate.")
         return {"train_loss": loss, "train_accuracy": accuracy, "learning_rate": rate}
 
     def _step(self, images: Tensor, targets: Tensor) -> Tensor:
         with self.hardware.autocast():
-            logits = self.network(images)
+            logits = self._learner(images)
         loss = self._loss(logits, targets)
         self.optimiser.zero_grad()
         torch.autograd.backward(self.scaler.scale(loss))
@@ -116,11 +127,14 @@ class Trainer:
         return functional.cross_entropy(logits.float(), targets, label_smoothing=smoothing)
 
     @torch.no_grad()
-    def _validate(self, val: Examples) -> dict[str, float]:
+    def logits(self, pixels: Tensor) -> Tensor:
         self.network.eval()
+        batches = torch.split(pixels.to(self.hardware.device), self.recipe.batch_size)
         with self.hardware.autocast():
-            batches = torch.split(val.pixels, self.recipe.batch_size)
-            logits = torch.cat([self.network(to_unit_range(batch)) for batch in batches])
+            return torch.cat([self.network(to_unit_range(batch)) for batch in batches])
+
+    def _validate(self, val: Examples) -> dict[str, float]:
+        logits = self.logits(val.pixels)
         return {
             "val_loss": self._loss(logits, val.targets).item(),
             "val_accuracy": (logits.argmax(1) == val.targets).float().mean().item(),

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from barkid.errors import DataError
 
+BARKNET = "barknet-lite"
 RECIPES = Path(__file__).parent / "recipes"
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -24,7 +25,11 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Network(Section, frozen=True):
-    architecture: Literal["barknet-lite"] = "barknet-lite"
+    architecture: str = BARKNET
+    """Or any of timm's names."""
+    pretrained: bool = True
+    hidden_layers: tuple[PositiveCount, ...] = ()
+    """These two are for timm's networks; the switches below are BarkNet-Lite's."""
     size: Side = 224
     stages: tuple[Literal[1, 2, 3, 4], ...] = (1, 2, 3, 4)
     attention: bool = True
@@ -39,6 +44,7 @@ class Augmentation(Section, frozen=True):
     vertical_flip: bool = False
     rotation_degrees: Annotated[float, Meta(ge=0, le=180)] = 0
     zoom: tuple[Positive, Positive] = (1, 1)
+    distortion: Share = 0
     contrast: Share = 0
     brightness: Share = 0
     white_balance: Share = 0
@@ -54,6 +60,13 @@ class Crops(Section, frozen=True):
     share_of_epochs: Share = 0
 
 
+class Resampling(Section, frozen=True):
+    """Training rows only: resampling before the split would put test photos' copies among them."""
+
+    photos_per_class: Count = 0
+    copies: Augmentation = Augmentation()
+
+
 class Optimiser(Section, frozen=True):
     learning_rate: Positive = 1e-3
     final_learning_rate: Share = 1e-6
@@ -65,7 +78,7 @@ class Optimiser(Section, frozen=True):
 class CardText(Section, frozen=True):
     """What the model's card says of it."""
 
-    name: str = "BarkNet-Lite"
+    name: str = ""
     licence: str = "not stated"
     credit: str = ""
     limits: str = ""
@@ -80,6 +93,7 @@ class Recipe(Section, frozen=True):
     network: Network = Network()
     augmentation: Augmentation = Augmentation()
     crops: Crops = Crops()
+    resampling: Resampling = Resampling()
     optimiser: Optimiser = Optimiser()
     card: CardText = CardText()
 

@@ -11,6 +11,7 @@ import torch
 
 from barkid.errors import DataError, OutputError
 from barkid.files import write_bytes, write_whole
+from barkid.reporting.document import PAGE
 from barkid.training.recipe import Recipe, load_recipe
 
 RUN_FORMAT = 1
@@ -33,7 +34,14 @@ class RunFolder:
 
     def claim(self, recipe: Recipe, data_fingerprint: str, *, force: bool = False) -> None:
         """Go on with this same run, or start one where nothing would be lost."""
-        results = (self.recipe, self.checkpoint, self.history, self.model, self.scores)
+        results = (
+            self.recipe,
+            self.checkpoint,
+            self.history,
+            self.model,
+            self.scores,
+            self.path / PAGE,
+        )
         if force:
             for file in (self.manifest, *results):
                 file.unlink(missing_ok=True)

@@ -14,6 +14,9 @@ from torch import Tensor, nn
 from barkid.model.graphs import BATCH_AXIS
 from barkid.training.augment import to_unit_range
 
+Describe = Callable[[Tensor], tuple[list[Tensor], Tensor | None]]
+"""Images in; a network's maps and, if it has a head, its logits out."""
+
 OPSET = 20
 WEIGHT_PREFIX = "network."
 
@@ -29,33 +32,22 @@ def texture_statistics(maps: Sequence[Tensor]) -> Tensor:
 
 
 class _AsBackbone(nn.Module):
-    def __init__(
-        self,
-        network: nn.Module,
-        maps: Callable[[Tensor], list[Tensor]],
-        classify: Callable[[Tensor], Tensor] | None,
-    ) -> None:
+    def __init__(self, network: nn.Module, describe: Describe) -> None:
         super().__init__()
         self.network = network
-        self.maps = maps
-        self.classify = classify
+        self.describe = describe
 
     def forward(self, pixels: Tensor) -> dict[str, Tensor]:
-        maps = self.maps(to_unit_range(pixels))
+        maps, logits = self.describe(to_unit_range(pixels))
         outputs = {"features": texture_statistics(maps)}
-        if self.classify:
-            outputs["logits"] = self.classify(maps[-1])
+        if logits is not None:
+            outputs["logits"] = logits
         return outputs | {f"map_{depth}": each for depth, each in enumerate(maps)}
 
 
-def export_backbone(
-    network: nn.Module,
-    side: int,
-    maps: Callable[[Tensor], list[Tensor]],
-    classify: Callable[[Tensor], Tensor] | None = None,
-) -> onnx.ModelProto:
+def export_backbone(network: nn.Module, side: int, describe: Describe) -> onnx.ModelProto:
     """An unfused fp32 graph whose weights are named as in `network.state_dict()`."""
-    module = _AsBackbone(network.to("cpu", memory_format=torch.contiguous_format), maps, classify)  # type: ignore[call-overload]
+    module = _AsBackbone(network.to("cpu", memory_format=torch.contiguous_format), describe)  # type: ignore[call-overload]
     example = torch.zeros(2, side, side, 3, dtype=torch.uint8)
     with torch.no_grad():
         outputs = list(module.eval()(example))

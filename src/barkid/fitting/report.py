@@ -1,0 +1,25 @@
+"""The report of `fit` and `train`, on held-out photos."""
+
+import numpy as np
+
+from barkid.fitting.calibration import Calibration, HeldOut, judge
+from barkid.model.card import Card
+from barkid.model.decision import SpeciesIndex
+from barkid.reporting.answers import Answers, answer_parts
+from barkid.reporting.document import Report
+
+
+def held_out_report(card: Card, held: HeldOut, calibration: Calibration, photos: str) -> Report:
+    species, rows = SpeciesIndex(card.labels), np.flatnonzero(held.targets < len(card.labels))
+    votes = calibration.votes(held.output, species)
+    answers = Answers(
+        card,
+        species.of_label[held.targets[rows]],
+        species.merge(np.array([votes[row].probabilities for row in rows])),
+        calibration.sharpness,
+        [held.paths[row] for row in rows],
+    )
+    notes = [f"The {card.head} head on {card.backbone.name}, scored on {photos}."]
+    if card.estimate.upper_bound:
+        notes.append("These are upper bounds: held-out photos may show a trunk that it learned.")
+    return Report(card.name, notes, answer_parts(answers, judge(held, calibration, card.labels)[0]))

@@ -1,0 +1,1 @@
+"""Metrics, and one kind of report for every command that scores a model."""
