@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from barkid.datasets.layout import TableOptions
     from barkid.datasets.split import split_data
     from barkid.evaluation.evaluate import evaluate
+    from barkid.experiments.experiment import experiment
+    from barkid.experiments.options import ExperimentOptions
+    from barkid.explaining.explain import explain
     from barkid.fitting.fit import fit
     from barkid.model.results import Candidate, Identification, Status
     from barkid.model.runtime import Model, load
@@ -30,6 +33,9 @@ _HOMES = {
     "datasets.layout": ["TableOptions"],
     "datasets.split": ["split_data"],
     "evaluation.evaluate": ["evaluate"],
+    "experiments.experiment": ["experiment"],
+    "experiments.options": ["ExperimentOptions"],
+    "explaining.explain": ["explain"],
     "fitting.fit": ["fit"],
     "model.results": ["Candidate", "Identification", "Status"],
     "model.runtime": ["Model", "load"],
@@ -43,6 +49,7 @@ __all__ = [
     "BarkidError",
     "Candidate",
     "DataError",
+    "ExperimentOptions",
     "Identification",
     "Model",
     "ModelError",
@@ -56,6 +63,8 @@ __all__ = [
     "__version__",
     "check_data",
     "evaluate",
+    "experiment",
+    "explain",
     "fit",
     "identify",
     "identify_trees",

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from barkid.cli import data, identify, models
+from barkid.cli import data, experiments, identify, models
 from barkid.cli.terminal import show, tell
 from barkid.errors import BarkidError
 from barkid.version import __version__
@@ -22,8 +22,10 @@ for command in (
     identify.identify,
     models.fit,
     models.evaluate,
+    identify.explain,
     models.info,
     models.train,
+    experiments.experiment,
 ):
     app.command()(command)
 for command in (data.check, data.split):

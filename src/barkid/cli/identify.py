@@ -98,6 +98,26 @@ def identify(
     finish(summary.unreadable)
 
 
+def explain(
+    photos: Annotated[list[Path], Argument(help="Photos, or folders of them.")],
+    output: Annotated[Path, Option(help="A folder for the pictures.")],
+    model: ModelPath = None,
+    force: Force = False,
+) -> None:
+    """Show where in each photo the evidence for its best candidate lies."""
+    import barkid
+    from barkid.survey.terminal_table import write_terminal_table
+
+    explained = barkid.explain(photos, output, model=model, force=force, progress=PROGRESS)
+    results = [each.result for each in explained]
+    write_terminal_table(standard_output(), results, "Photo", [it.path or "" for it in results])
+    written = sum(each.picture is not None for each in explained)
+    tell(f"Wrote {count(written, 'map')} to {output}. Orange is more evidence, and blue is less.")
+    if any(result.status == "unfamiliar" for result in results):
+        tell("The map of an unfamiliar photo is for the nearest species, and means little.")
+    finish(len(explained) - written)
+
+
 def demo(
     output: Annotated[Path, Option(help="A folder for the demo's files.")] = Path("barkid-demo"),
 ) -> None:

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from barkid.cli import views
-from barkid.cli.options import AsJson, Data, Force, Language, ModelPath, Names, with_table_options
+from barkid.cli.options import (
+    AsJson,
+    Data,
+    Device,
+    Force,
+    Language,
+    ModelPath,
+    Names,
+    Overrides,
+    with_table_options,
+)
 from barkid.cli.terminal import PROGRESS, finish, show_json
 
 if TYPE_CHECKING:
@@ -27,6 +37,9 @@ def fit(
     weights: Annotated[
         Path | None, Option(help="A folder with the backbone's weights, in place of a download.")
     ] = None,
+    report: Annotated[
+        Path | None, Option(help="A folder for an HTML report and its tables.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Teach it your own trees, in minutes, with no GPU."""
@@ -40,6 +53,7 @@ def fit(
         names=names,
         language=language,
         weights=weights,
+        report=report,
         table=table,
         force=force,
         progress=PROGRESS,
@@ -53,16 +67,17 @@ def train(
     data: Data,
     table: "TableOptions",
     output: Annotated[Path, Option(help="The run's folder. The same command resumes from it.")],
-    recipe: Annotated[str, Option(help="barknet-lite, builtin or a TOML file.")] = "barknet-lite",
-    overrides: Annotated[
-        list[str] | None, Option("--set", help="Change a setting of the recipe: KEY=VALUE.")
-    ] = None,
+    recipe: Annotated[
+        str, Option(help="barknet-lite, resnet101, builtin or a TOML file.")
+    ] = "barknet-lite",
+    overrides: Overrides = None,
     names: Names = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
+    device: Device = "auto",
     force: Force = False,
 ) -> None:
-    """Train a network from scratch. Needs PyTorch, and hours on a CPU."""
+    """Train a network by a recipe. Needs PyTorch, and hours on a CPU."""
     import barkid
+    from barkid.training.train import is_leader
 
     result = barkid.train(
         data,
@@ -75,7 +90,8 @@ def train(
         force=force,
         progress=PROGRESS,
     )
-    views.show_training(result)
+    if is_leader():
+        views.show_training(result)
     finish(result.unreadable)
 
 
@@ -86,7 +102,7 @@ def evaluate(
     model: ModelPath = None,
     split: Annotated[str, Option(help="train, val, test or all.")] = "test",
     output: Annotated[
-        Path | None, Option(help="A folder for the figures, as JSON and CSV.")
+        Path | None, Option(help="A folder for an HTML report and its tables.")
     ] = None,
     as_json: AsJson = False,
     force: Force = False,

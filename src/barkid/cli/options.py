@@ -16,6 +16,10 @@ ModelPath = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace an earlier result.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+Overrides = Annotated[
+    list[str] | None, Option("--set", help="Change a setting of the recipe: KEY=VALUE.")
+]
 Language = Annotated[str | None, Option(help="The language of common names, as a code: en, bn.")]
 Names = Annotated[Path | None, Option(help="A table of each label's scientific and common names.")]
 

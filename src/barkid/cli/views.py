@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from barkid.fitting.fit import FitResult
     from barkid.model.card import Card
     from barkid.scores import Confusion, Scores
-    from barkid.training.train import TrainResult
+    from barkid.training.finish import TrainResult
 
 CASES_LISTED = 10
 

@@ -1,0 +1,132 @@
+"""`barkid experiment`: plan a study, do its unfinished runs, and write its report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from barkid.errors import DataError, OutputError
+from barkid.experiments.budgets import BUDGETS
+from barkid.experiments.options import ExperimentOptions
+from barkid.files import PathLike, as_paths, write_bytes
+from barkid.progress import QUIET, Progress
+from barkid.reporting.document import PAGE, Report
+from barkid.text import count, some
+from barkid.training.train import require_pytorch
+
+if TYPE_CHECKING:
+    from barkid.experiments.runs import Outcome, Run
+    from barkid.experiments.study import Setting, Study
+
+NAMES = ("seeds", "backbones", "transfer", "ablation", "explain", "crossval", "leakage")
+# Validation, decoding and checkpoints, beside the training steps that are timed.
+OVERHEAD = 1.25
+
+
+@dataclass(frozen=True)
+class ExperimentResult:
+    path: Path
+    report: Report
+    failed: list[str]
+
+
+def experiment(
+    name: str,
+    data: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    budget: str = "quick",
+    options: ExperimentOptions | None = None,
+    progress: Progress = QUIET,
+) -> ExperimentResult:
+    if name not in NAMES or budget not in BUDGETS:
+        raise DataError(f"The experiments are {some(NAMES, 9)}, and the budgets {some(BUDGETS)}.")
+    require_pytorch()
+    from barkid.experiments import explanations, first_paper, second_paper
+    from barkid.experiments.study import Setting
+    from barkid.training.hardware import choose_hardware
+
+    setting = Setting(
+        as_paths(data), Path(output), BUDGETS[budget], options or ExperimentOptions(), progress
+    )
+    note = f"Budget: {budget}. Data: {some(it.resolve().name for it in setting.data)}. "
+    note += f"Trained on {choose_hardware(setting.options.device)}."
+    _claim(setting.folder, f"{name} {budget}")
+    failed = []
+    if name == "explain":
+        progress.status(_explain_estimate(setting))
+        title, parts = "Explanations (E6)", explanations.explanations(setting)
+    else:
+        study = getattr(second_paper if name in ("crossval", "leakage") else first_paper, name)(
+            setting
+        )
+        outcomes = _do_runs(study, setting)
+        title, parts = study.title, study.report(outcomes)
+        failed = [it.name for it in outcomes.values() if (it.problem or "").startswith("failed")]
+    report = Report(title, [note], parts, setting.budget.warning)
+    return ExperimentResult(report.write(setting.folder), report, failed)
+
+
+def _claim(folder: Path, job: str) -> None:
+    marker = folder / "experiment.txt"
+    earlier = marker.read_text(encoding="utf-8").strip() if marker.is_file() else None
+    if earlier != job and (earlier or (folder / PAGE).exists()):
+        raise OutputError(f"{folder} holds {earlier or 'another report'}: name another folder.")
+    write_bytes(marker, f"{job}\n".encode())
+
+
+def _do_runs(study: Study, setting: Setting) -> dict[str, Outcome]:
+    from barkid.experiments.runs import Outcome, carry_out, finished
+
+    names, only = [run.name for run in study.runs], setting.options.only
+    if unknown := set(only) - set(names):
+        raise DataError(f"No run {some(sorted(unknown))}. The runs: {some(names, 20)}.")
+    folders = {name: setting.folder / "runs" / name for name in names}
+    outcomes = {run.name: finished(run, folders[run.name]) for run in study.runs}
+    due = [run for run in study.runs if not outcomes[run.name] and (not only or run.name in only)]
+    done = sum(map(bool, outcomes.values()))
+    setting.progress.status(
+        f"{count(len(due), 'run')} to do, {done} finished. {_estimate(due, setting)}"
+    )
+    for run in due:
+        setting.progress.status(f"Run {run.name}")
+        outcome = outcomes[run.name] = carry_out(
+            run, folders[run.name], setting.options.device, setting.progress
+        )
+        if outcome.problem:
+            setting.progress.notice(f"{run.name}: {outcome.problem}")
+    return {
+        name: it or Outcome(name, problem="not run: not chosen") for name, it in outcomes.items()
+    }
+
+
+def _estimate(runs: list[Run], setting: Setting) -> str:
+    from barkid.experiments.costs import seconds_per_photo
+
+    seconds = 0.0
+    for run in runs:
+        if isinstance(recipe := run.method, str) or run.obstacle:
+            continue
+        training = [sample.label for sample in run.samples if sample.split in (None, "train")]
+        photos = recipe.resampling.photos_per_class * len(set(training)) or len(training)
+        each = seconds_per_photo(recipe.network, recipe.batch_size, setting.options.device)
+        seconds += OVERHEAD * recipe.epochs * photos * each
+    time = (
+        f"{seconds / 3600:.1f} hours"
+        if seconds > 5400
+        else count(max(1, round(seconds / 60)), "minute")
+    )
+    return f"Estimated training time: {time}, or less if runs stop early or can't be had."
+
+
+def _explain_estimate(setting: Setting) -> str:
+    from barkid.experiments.runs import Run
+
+    runs = (
+        []
+        if setting.options.model
+        else [Run("reference", setting.with_split(), setting.recipe("barknet-lite"))]
+    )
+    return f"{_estimate(runs, setting)} The maps then take about a second a photo."

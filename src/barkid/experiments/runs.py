@@ -1,0 +1,121 @@
+"""One run of an experiment: train or fit, answer the test photos, and keep the outcome."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+
+from barkid.datasets.dataset import OTHER, Sample
+from barkid.datasets.split import write_samples
+from barkid.errors import ModelError, OutputError
+from barkid.experiments.costs import Cost, cost_of_graph, cost_of_network
+from barkid.files import write_bytes
+from barkid.fitting.fit import fit
+from barkid.model.runtime import load
+from barkid.progress import Progress
+from barkid.training.learn import learn
+from barkid.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    samples: Sequence[Sample]
+    method: Recipe | str
+    """A recipe to train by, or a backbone to fit on."""
+    measure_latency: bool = False
+    obstacle: str | None = None
+    """Why it cannot be run on this data."""
+
+    @property
+    def identity(self) -> str:
+        rows = [(Path(it.path).parts[-2:], it.label, it.split) for it in self.samples]
+        return hashlib.sha256(repr((self.method, rows)).encode(errors="replace")).hexdigest()
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    name: str
+    identity: str = ""
+    problem: str | None = None
+    """Starts with `not run` or `failed`."""
+    truths: list[str] = []
+    predictions: list[str] = []
+    """By label, from the network's own head, as the papers count."""
+    cost: Cost = Cost()
+    epochs: int | None = None
+    side: int | None = None
+    seconds: float | None = None
+
+    @property
+    def right(self) -> np.typing.NDArray[np.bool_]:
+        return np.asarray(np.array(self.truths) == np.array(self.predictions))
+
+    @property
+    def accuracy(self) -> float | None:
+        return None if self.problem else float(self.right.mean())
+
+
+def finished(run: Run, folder: Path) -> Outcome | None:
+    if not (file := folder / "outcome.json").exists():
+        return None
+    outcome = msgspec.json.decode(file.read_bytes(), type=Outcome)
+    if outcome.identity != run.identity:
+        raise OutputError(f"{folder} holds a run with other data or settings: name another folder.")
+    return outcome
+
+
+def carry_out(run: Run, folder: Path, device: str, progress: Progress) -> Outcome:
+    """A run that fails is an outcome too, but is not kept, so the next attempt tries it again."""
+    if run.obstacle:
+        return Outcome(run.name, problem=f"not run: {run.obstacle}")
+    started = time.perf_counter()
+    try:
+        if isinstance(run.method, str):
+            outcome = _fit(run, run.method, folder, progress)
+        else:
+            outcome = _train(run, run.method, folder, device, progress)
+    except ModelError as error:
+        return Outcome(run.name, problem=f"not run: {error}")
+    except Exception as error:  # One network's fault must not lose the others' hours.
+        return Outcome(run.name, problem=f"failed: {type(error).__name__}: {error}")
+    seconds = round(time.perf_counter() - started, 1)
+    outcome = msgspec.structs.replace(outcome, identity=run.identity, seconds=seconds)
+    write_bytes(folder / "outcome.json", msgspec.json.encode(outcome))
+    return outcome
+
+
+def _train(run: Run, recipe: Recipe, folder: Path, device: str, progress: Progress) -> Outcome:
+    learned = learn(run.samples, folder, recipe, device=device, progress=progress)
+    tests = [entry for entry in learned.entries if entry.sample.split == "test"]
+    pixels = torch.from_numpy(np.stack([entry.content.pixels for entry in tests]))
+    names = [*(label.label for label in learned.labels), OTHER]
+    return Outcome(
+        run.name,
+        truths=[entry.sample.label for entry in tests],
+        predictions=[names[index] for index in learned.trainer.logits(pixels).argmax(1)],
+        cost=cost_of_network(learned.network, recipe.network.size, timed=run.measure_latency),
+        epochs=len(learned.trainer.history),
+        side=recipe.network.size,
+    )
+
+
+def _fit(run: Run, backbone: str, folder: Path, progress: Progress) -> Outcome:
+    write_samples(table := folder / "data.csv", [(it, it.split) for it in run.samples], "split")
+    model = load(
+        fit(table, folder / "model.barkid", backbone=backbone, force=True, progress=progress).path
+    )
+    tests = [sample for sample in run.samples if sample.split == "test"]
+    results = model.identify(sample.path for sample in tests)
+    answered = [pair for pair in zip(tests, results, strict=True) if pair[1].candidates]
+    return Outcome(
+        run.name,
+        truths=[sample.label for sample, _ in answered],
+        predictions=[result.candidates[0].label for _, result in answered],
+        cost=cost_of_graph(model.file.backbone, model.card.backbone.side),
+        side=model.card.backbone.side,
+    )
