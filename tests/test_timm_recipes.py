@@ -61,7 +61,7 @@ def test_resampling_drops_from_large_classes_and_varies_the_copies_of_small_ones
 
 def test_a_timm_network_becomes_a_model_file_and_is_rebuilt_from_it(labelled, tmp_path):
     settings = ["epochs=1", "network.size=64", "resampling.photos_per_class=16"]
-    network = ['network.architecture="resnet10t"', "network.pretrained=false"]
+    network = ["network.architecture=resnet10t", "network.pretrained=false"]
     result = barkid.train(labelled, tmp_path, recipe="resnet101", overrides=settings + network)
     assert result.card.backbone.source == "trained from scratch by barkid train"
     file, pixels = ModelFile(result.path), read_photo(drawn("plated", 9, 0), 64).pixels

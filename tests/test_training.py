@@ -49,7 +49,8 @@ def test_the_recipe_is_the_papers():
     [
         ("epoch=3", "unknown field `epoch`"),
         ("network.size=100", "multiple of 32"),
-        ("epochs=many", "KEY=VALUE"),
+        ("epochs=many", "Expected `int`, got `str`"),
+        ("epochs", "KEY=VALUE"),
         ("batch_size=1", ">= 2"),
     ],
 )

@@ -113,6 +113,8 @@ def _estimate(runs: list[Run], setting: Setting) -> str:
         photos = recipe.resampling.photos_per_class * len(set(training)) or len(training)
         each = seconds_per_photo(recipe.network, recipe.batch_size, setting.options.device)
         seconds += OVERHEAD * recipe.epochs * photos * each
+    if not seconds:
+        return "Nothing needs training."
     time = (
         f"{seconds / 3600:.1f} hours"
         if seconds > 5400

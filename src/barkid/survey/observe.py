@@ -50,6 +50,8 @@ class Observer:
             for observation in self._progress.track(results, "Identifying", len(photos)):
                 self.failures += observation.error is not None
                 yield observation
+            if not self._journal.path.exists():  # Too short a run to be worth a file.
+                self._journal.discard()
 
     def finish(self) -> None:
         """Once the output is whole. Journals hold positions, so none is kept longer than needed."""

@@ -1,5 +1,6 @@
 """Training recipes: typed settings, read from TOML. An unknown key is an error."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -132,8 +133,10 @@ def _read(name: str) -> dict[str, Any]:
 
 
 def _parse_override(override: str) -> dict[str, Any]:
+    # Shells strip the quotes from around a word.
+    quoted = re.sub(r"=\s*(?!true$|false$)([A-Za-z][^\"'\\]*)$", r'="\1"', override)
     try:
-        return tomllib.loads(override)
+        return tomllib.loads(quoted)
     except tomllib.TOMLDecodeError as error:
         raise DataError(
             f"--set {override}: write KEY=VALUE as in TOML, such as epochs=50, "
