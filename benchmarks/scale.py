@@ -1,4 +1,4 @@
-"""Time and memory at ten times the photos: python benchmarks/scale.py [DATA]
+"""Time and memory at ten times the photos: python benchmarks/scale.py [csv] [jsonl] [fast] [best]
 
 The photos are random crops of BarkVN-50's, so that no two files are the same.
 """
@@ -27,25 +27,18 @@ def save_crops(number, source, large, small):
     os.link(large / name, small / name)
 
 
-def main(data, work, backbone):
-    sources = random.Random(0).sample(sorted((data / "barkvn50").glob("*/*.JPG")), SMALL)
+def main(work, chosen):
+    sources = random.Random(0).sample(sorted((DATA / "barkvn50").glob("*/*.JPG")), SMALL)
     small, large = work / "small", work / "large"
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda it: save_crops(*it, large, small), enumerate(sources)))
-    jobs = {
-        "identify to CSV": ["identify", "--output", work / "out.csv"],
-        "identify to JSON Lines": ["identify", "--output", work / "out.jsonl"],
-        f"fit --backbone {backbone}": [
-            "fit",
-            "--backbone",
-            backbone,
-            "--output",
-            work / "m.barkid",
-        ],
+    jobs = {it: ["identify", "--output", work / f"out.{it}"] for it in ("csv", "jsonl")}
+    jobs |= {
+        it: ["fit", "--backbone", it, "--output", work / "m.barkid"] for it in ("fast", "best")
     }
-    for title, job in jobs.items():
+    for title in chosen:
         few, many = (
-            timed(*BARKID, *job, "--force", it, cache=work / f"{it.name} cache")
+            timed(*BARKID, *jobs[title], "--force", it, cache=work / f"{it.name} {title}")
             for it in (small, large)
         )
         print(
@@ -58,6 +51,4 @@ def main(data, work, backbone):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(
-            Path(sys.argv[1]) if sys.argv[1:] else DATA, Path(folder), os.getenv("BACKBONE", "fast")
-        )
+        main(Path(folder), sys.argv[1:] or ["csv", "jsonl", "fast", "best"])

@@ -52,7 +52,9 @@ def experiment(
         as_paths(data), Path(output), BUDGETS[budget], options or ExperimentOptions(), progress
     )
     note = f"Budget: {budget}. Data: {some(it.resolve().name for it in setting.data)}. "
-    note += f"Trained on {choose_hardware(setting.options.device)}."
+    given = setting.options.model if name == "explain" else None
+    hardware = choose_hardware(setting.options.device)
+    note += f"Model: {Path(given).name}." if given else f"Trained on {hardware}."
     _claim(setting.folder, f"{name} {budget}")
     failed = []
     if name == "explain":

@@ -143,6 +143,8 @@ def _confidence_charts(answers: Answers) -> Iterator[Picture]:
     def histogram(axes: Any) -> None:
         edges = np.linspace(0, 1, CALIBRATION_BINS + 1)
         axes.hist([after[right], after[~right]], edges, label=["right", "wrong"], log=True)
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("")
 
     answered = np.arange(1, len(right) + 1)
     accuracy = np.cumsum(right[np.argsort(-after)]) / answered

@@ -26,7 +26,7 @@ def chart(
     across: str,
     up: str,
     draw: "Callable[[Axes], object]",
-    inches: tuple[float, float] = (4.8, 3.4),
+    inches: tuple[float, float] = (3.75, 3.1),
 ) -> Picture:
     import matplotlib
     from matplotlib.figure import Figure
