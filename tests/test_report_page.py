@@ -115,6 +115,7 @@ def test_doubtful_trees_come_first_and_can_be_filtered_searched_and_picked(page,
     page.goto(report.as_uri())
     names = page.locator(".tree .name")
     expect(names.first).to_have_text("4")
+    expect(page.locator("details")).to_contain_text("roll/t2/2b.jpg")
     expect(card(page, "4").locator(".choices button")).to_have_count(0)
     page.get_by_label("Search").fill("নদীর")
     expect(names).to_have_text(["=2"])

@@ -99,8 +99,8 @@ def lowest_safe_cut(confidence: Floats, right: NDArray[np.bool_], floor: float) 
     """The least probability that at least 30 held-out answers reach, 98% of them rightly."""
     order = np.argsort(confidence)
     ascending = confidence[order]
-    right_from = np.append(np.cumsum(right[order][::-1])[::-1], 0)
-    cuts = np.append(floor, ascending[ascending > floor])
+    right_from = np.concatenate([np.cumsum(right[order][::-1])[::-1], [0]])
+    cuts = np.concatenate([[floor], ascending[ascending > floor]])
     first = np.searchsorted(ascending, cuts)
     passing = len(ascending) - first
     safe = (passing >= LEAST_EVIDENCE) & (right_from[first] >= REQUIRED_PRECISION * passing)
@@ -128,7 +128,7 @@ def _probabilities(output: HeadOutput, sharpness: float, species: SpeciesIndex) 
 
 
 def _true_species(targets: Indices, species: SpeciesIndex) -> Indices:
-    return np.append(species.of_label, -1)[targets]
+    return np.concatenate([species.of_label, [-1]])[targets]
 
 
 def _tree_cut(

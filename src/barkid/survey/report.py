@@ -15,7 +15,7 @@ from barkid.model.results import Status
 from barkid.pages import render
 from barkid.survey.plan import OCCURRENCE_ID, SHARED_PHOTO, Plan
 from barkid.survey.trees import FAR_APART, PHOTOS_DISAGREE, SPECIES_DISAGREE, TreeResult
-from barkid.text import count, encodable, guard_cell, some
+from barkid.text import encodable, guard_cell
 
 MAX_TREES = 50_000
 MOST_THUMBNAILS_PER_TREE = 6
@@ -56,11 +56,8 @@ def write_report(
         ],
         "trees": [_tree(each, columns, folder) for each in surveyed],
     }
-    notes = [card.limits]
-    if strays := plan.in_no_tree:
-        names = some((relative_to(photo.path, folder) for photo in strays), 20)
-        notes.append(f"Left out {count(len(strays), 'photo')} in no tree's row or folder: {names}.")
-    file.write(render("report.html", title=title, model=card.name, notes=notes, data=data))
+    strays = [relative_to(photo.path, folder) for photo in plan.in_no_tree]
+    file.write(render("report.html", title=title, card=card, strays=strays, data=data))
 
 
 def _tree(surveyed: Surveyed, columns: Sequence[str], folder: Path) -> dict[str, Any]:
