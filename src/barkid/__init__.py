@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from barkid.datasets.check import check_data
     from barkid.datasets.layout import TableOptions
     from barkid.datasets.split import split_data
+    from barkid.demonstration import demo
     from barkid.evaluation.evaluate import evaluate
     from barkid.experiments.experiment import experiment
     from barkid.experiments.options import ExperimentOptions
     from barkid.explaining.explain import explain
     from barkid.fitting.fit import fit
+    from barkid.model.file import info
     from barkid.model.results import Candidate, Identification, Status
     from barkid.model.runtime import Model, load
     from barkid.survey.darwin_core import Publication
@@ -32,11 +34,13 @@ _HOMES = {
     "datasets.check": ["check_data"],
     "datasets.layout": ["TableOptions"],
     "datasets.split": ["split_data"],
+    "demonstration": ["demo"],
     "evaluation.evaluate": ["evaluate"],
     "experiments.experiment": ["experiment"],
     "experiments.options": ["ExperimentOptions"],
     "explaining.explain": ["explain"],
     "fitting.fit": ["fit"],
+    "model.file": ["info"],
     "model.results": ["Candidate", "Identification", "Status"],
     "model.runtime": ["Model", "load"],
     "survey.darwin_core": ["Publication"],
@@ -62,12 +66,14 @@ __all__ = [
     "TreeResult",
     "__version__",
     "check_data",
+    "demo",
     "evaluate",
     "experiment",
     "explain",
     "fit",
     "identify",
     "identify_trees",
+    "info",
     "load",
     "split_data",
     "train",

@@ -122,10 +122,10 @@ def demo(
     output: Annotated[Path, Option(help="A folder for the demo's files.")] = Path("barkid-demo"),
 ) -> None:
     """Draw some trees, fit a model to them, and survey new ones. Needs no photos or network."""
-    from barkid.demo import run_demo
+    import barkid
     from barkid.survey.identify import SurveyOptions, write_survey
 
-    result = run_demo(output, progress=PROGRESS)
+    result = barkid.demo(output, progress=PROGRESS)
     views.show_fit(result.fitted)
     show()
     show("A survey of new drawn trees, one of a kind that the model was never taught:")

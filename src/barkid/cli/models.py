@@ -119,10 +119,10 @@ def evaluate(
 
 def info(model: ModelPath = None, language: Language = None, as_json: AsJson = False) -> None:
     """Show what a model knows, how it was made and how well it scored."""
-    from barkid.model.file import ModelFile
+    import barkid
     from barkid.model.naming import Namer
 
-    card = ModelFile(model).card
+    card = barkid.info(model)
     namer = Namer(card, language)
     if as_json:
         show_json(card)

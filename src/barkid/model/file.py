@@ -95,6 +95,11 @@ class ModelFile:
             ) from error
 
 
+def info(model: PathLike | None = None) -> Card:
+    """The card of a model file, or of the built-in model."""
+    return ModelFile(model).card
+
+
 def write_model(path: Path, card: Card, backbone: bytes, head: bytes, memory: Memory) -> None:
     stored = _StoredMemory(memory.photos, memory.backbone_hashes)
     # Weights barely compress, and inflating them would slow every start.

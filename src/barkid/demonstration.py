@@ -30,7 +30,7 @@ class DemoResult:
     report: Path
 
 
-def run_demo(output: PathLike = "barkid-demo", *, progress: Progress = QUIET) -> DemoResult:
+def demo(output: PathLike = "barkid-demo", *, progress: Progress = QUIET) -> DemoResult:
     folder = Path(output)
     _claim(folder)
     labelled, survey, report = folder / "labelled", folder / "survey", folder / "report.html"
