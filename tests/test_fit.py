@@ -248,3 +248,10 @@ def test_add_to_validates_every_label_and_merges_names(fitted, tmp_path):
             "n",
             add_to=fitted,
         )
+
+
+def test_it_never_replaces_a_child_table(tmp_path):
+    child = write_text(tmp_path / "photos.csv", "tree,path\n1,a.jpg\n")
+    options = barkid.TableOptions(child_table=child)
+    with pytest.raises(barkid.OutputError, match="is an input"):
+        barkid.fit(tmp_path / "trees.csv", child, table=options, force=True)

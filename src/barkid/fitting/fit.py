@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from barkid.datasets.dataset import OTHER, Sample, is_other, load_dataset
-from barkid.datasets.layout import TableOptions
+from barkid.datasets.layout import TableOptions, input_files
 from barkid.datasets.partition import capture_order
 from barkid.datasets.scan import Entry, Unreadable, fit_to_learn, report_unreadable
 from barkid.errors import DataError, ModelError, PhotoError
@@ -71,7 +71,8 @@ def fit(
 ) -> FitResult:
     """Fit a model to labelled photos and write it. The backbone is `best` unless named."""
     output = Path(output)
-    inputs = [Path(each) for each in (data, backbone, add_to, names, BUILTIN) if each]
+    inputs = input_files(data, table)
+    inputs += [Path(each) for each in (backbone, add_to, names, BUILTIN) if each]
     check_output(output, inputs, force=force)
     if report:
         check_output(Path(report, PAGE), inputs, force=force)
