@@ -8,8 +8,9 @@ from barkid.model.file import ModelFile
 from barkid.model.graphs import Backbone
 from barkid.photos.reader import read_photo
 from barkid.training.augment import to_unit_range
+from barkid.training.examples import Examples
 from barkid.training.finish import rebuild_network
-from barkid.training.loop import Examples, learning_rate
+from barkid.training.loop import learning_rate
 from barkid.training.networks import build_network
 from barkid.training.recipe import Network, load_recipe
 from barkid.training.resample import resample

@@ -17,8 +17,9 @@ from barkid.photos.reader import read_photo
 from barkid.training import hardware
 from barkid.training.augment import augment, mix, to_unit_range
 from barkid.training.barknet import BarkNetLite
+from barkid.training.examples import Examples
 from barkid.training.finish import rebuild_network
-from barkid.training.loop import Examples, Trainer, learning_rate
+from barkid.training.loop import Trainer, learning_rate
 from barkid.training.recipe import Augmentation, load_recipe
 from barkid.training.run_folder import RunFolder
 from barkid.training.to_onnx import texture_statistics

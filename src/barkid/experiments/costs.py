@@ -90,5 +90,6 @@ def seconds_per_photo(config: Network, batch_size: int, device: str) -> float:
         started = time.perf_counter()
         with hardware.autocast():
             loss = network(images).float().square().mean()
-        torch.autograd.grad(loss, list(network.parameters()))[0].sum().item()
+        torch.autograd.backward(loss)
+        next(network.parameters()).sum().item()  # Waits for a GPU.
     return (time.perf_counter() - started) / batch_size

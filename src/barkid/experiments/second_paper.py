@@ -18,7 +18,7 @@ from barkid.progress import SILENT
 from barkid.reporting.answers import classification_table
 from barkid.reporting.document import Gallery, Table
 from barkid.text import fold
-from barkid.training.loop import Examples
+from barkid.training.examples import Examples
 from barkid.training.recipe import BARKNET, Recipe, Resampling
 from barkid.training.resample import resample
 

@@ -6,12 +6,15 @@ Random numbers come from a NumPy generator, so a run draws the same ones on any 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
+from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
+from barkid.photos.alterations import recompress
 from barkid.training.recipe import Augmentation
 
 DISTORTION_KNOTS = 4
+JPEG_QUALITIES = (50, 95)
 
 
 def to_unit_range(pixels: Tensor) -> Tensor:
@@ -21,6 +24,8 @@ def to_unit_range(pixels: Tensor) -> Tensor:
 
 def augment(pixels: Tensor, side: int, config: Augmentation, random: np.random.Generator) -> Tensor:
     """A `side`-wide random view of each photo; a smaller side is a window, not a reduction."""
+    if config.compression:
+        pixels = _recompress(pixels, config.compression, random)
     images = _relight(_warp(to_unit_range(pixels), side, config, random), config, random)
     return images.contiguous(memory_format=torch.channels_last)
 
@@ -46,6 +51,15 @@ def mix(
     return mixed, torch.lerp(targets.roll(1, 0), targets, kept)
 
 
+def _recompress(pixels: Tensor, share: float, random: np.random.Generator) -> Tensor:
+    """Through a real JPEG codec, and so on the CPU."""
+    photos = pixels.cpu().numpy().copy()
+    for index in np.flatnonzero(random.random(len(photos)) < share):
+        quality = int(random.integers(*JPEG_QUALITIES))
+        photos[index] = recompress(quality)(Image.fromarray(photos[index]))
+    return torch.from_numpy(photos).to(pixels.device)
+
+
 def _beside(images: Tensor, values: ArrayLike) -> Tensor:
     return torch.from_numpy(np.asarray(values, np.float32)).to(images.device)
 
@@ -55,6 +69,8 @@ def _warp(images: Tensor, side: int, config: Augmentation, random: np.random.Gen
     count = len(images)
     window = side / images.shape[-1]
     angle = np.radians(random.uniform(-1, 1, count) * config.rotation_degrees)
+    if config.quarter_turns:
+        angle += (random.random(count) < config.quarter_turns) * np.pi / 2
     reach = window / random.uniform(min(config.zoom), max(config.zoom), count)
     flips = np.where(
         random.random((count, 2)) < 0.5 * np.array([config.horizontal_flip, config.vertical_flip]),

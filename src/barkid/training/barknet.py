@@ -16,6 +16,15 @@ FUSIONS = {2: (48, 2), 4: (192, 4)}
 WIDEST_DILATED_BF16 = 28
 
 
+def _by_position(x: Tensor) -> Tensor:
+    """Channels last. Reducing this view keeps gradients in that order, which is much faster."""
+    return x.permute(0, 2, 3, 1)
+
+
+def _pack(gradient: Tensor) -> Tensor:
+    return gradient.contiguous(memory_format=torch.channels_last)
+
+
 class Convolution(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
         at_risk = self.training and self.dilation != (1, 1) and input.device.type == "cpu"
@@ -71,7 +80,11 @@ class MultiScaleTexture(nn.Module):
         self.project = ConvBlock(len(branches) * width, 2 * width, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        projected: Tensor = self.project(torch.cat([branch(x) for branch in self.branches], 1))
+        views = [branch(x) for branch in self.branches]
+        if self.training:  # Swish's backward pass is slow on a slice of the joined gradient.
+            for view in (view for view in views if view.requires_grad):
+                view.register_hook(_pack)
+        projected: Tensor = self.project(torch.cat(views, 1))
         return projected
 
 
@@ -84,7 +97,7 @@ class ChannelGate(nn.Module):
         self.excite = nn.Linear(channels // 8, channels)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = functional.silu(self.squeeze(x.mean((2, 3))))
+        hidden = functional.silu(self.squeeze(_by_position(x).mean((1, 2))))
         return torch.sigmoid(self.excite(hidden))[:, :, None, None]
 
 
@@ -97,9 +110,10 @@ class TextureAttention(nn.Module):
         self.spatial_gate = nn.Conv2d(2, 1, 5, padding=2)
 
     def forward(self, x: Tensor) -> Tensor:
-        summary = torch.cat([x.mean(1, keepdim=True), x.amax(1, keepdim=True)], 1)
-        gain: Tensor = 1 + self.channel_gate(x) + torch.sigmoid(self.spatial_gate(summary))
-        return x * gain
+        positions = _by_position(x)
+        summary = torch.stack([positions.mean(3), positions.max(3).values], 3).permute(0, 3, 1, 2)
+        by_place = _by_position(torch.sigmoid(self.spatial_gate(summary)))
+        return (positions * (1 + _by_position(self.channel_gate(x)) + by_place)).permute(0, 3, 1, 2)
 
 
 class ResidualReduction(nn.Module):
@@ -200,9 +214,10 @@ class BarkNetLite(nn.Module):
         return maps
 
     def classify(self, last_map: Tensor) -> Tensor:
-        pooled = last_map.mean((2, 3))
+        positions = _by_position(last_map)
+        pooled = positions.mean((1, 2))
         if self.config.max_pooling:
-            pooled = torch.cat([pooled, last_map.amax((2, 3))], 1)
+            pooled = torch.cat([pooled, positions.amax((1, 2))], 1)
         logits: Tensor = self.classifier(pooled)
         return logits
 

@@ -19,8 +19,10 @@ from barkid.model.card import Label
 from barkid.photos.reader import Photo
 from barkid.progress import SILENT, Progress
 from barkid.text import count
+from barkid.training.distillation import Student, with_lessons
+from barkid.training.examples import Examples
 from barkid.training.hardware import choose_hardware
-from barkid.training.loop import Examples, Trainer
+from barkid.training.loop import Trainer
 from barkid.training.networks import Classifier, build_network
 from barkid.training.recipe import Recipe
 from barkid.training.resample import resample
@@ -78,10 +80,12 @@ def learn(
         pixels = np.stack([entry.content.pixels for entry in chosen])
         return Examples(*map(torch.from_numpy, (pixels, examples.targets_of(chosen, labels))))
 
-    trainer = Trainer(network, classes, recipe, hardware, team)
+    train = with_lessons(resample(tensors(None, "train"), recipe), recipe, progress)
+    learner = network if train.lessons is None else Student(network, side, train.lessons.shape[1])
+    trainer = Trainer(learner, classes, recipe, hardware, team)
     progress.status(f"Training on {hardware}.")
     try:
-        trainer.fit(resample(tensors(None, "train"), recipe), tensors("val"), run, progress)
+        trainer.fit(train, tensors("val"), run, progress)
     except torch.OutOfMemoryError as error:
         raise DataError(
             "The device ran out of memory: lower batch_size or network.size."

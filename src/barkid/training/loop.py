@@ -2,7 +2,6 @@
 
 import math
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,17 +12,12 @@ from torch.nn import functional
 from barkid.errors import DataError
 from barkid.progress import Progress
 from barkid.training.augment import augment, mix, to_unit_range
+from barkid.training.examples import Examples
 from barkid.training.hardware import Hardware
+from barkid.training.optimisers import Optimisers
 from barkid.training.recipe import Recipe
 from barkid.training.run_folder import RunFolder
 from barkid.training.team import ALONE, Team
-
-
-@dataclass(frozen=True)
-class Examples:
-    pixels: Tensor
-    """uint8, (photos, side, side, 3)."""
-    targets: Tensor
 
 
 def learning_rate(recipe: Recipe, epochs_done: float) -> float:
@@ -50,12 +44,10 @@ class Trainer:
         self.classes = classes
         self.recipe = recipe
         self.hardware = hardware
-        self.optimiser = torch.optim.Adam(
-            network.parameters(), weight_decay=recipe.optimiser.l2, fused=True
-        )
-        self.scaler = torch.amp.GradScaler(
+        scaler = torch.amp.GradScaler(
             hardware.device.type, enabled=hardware.precision == torch.float16
         )
+        self.optimisers = Optimisers(self.network, recipe.optimiser, scaler)
         self.history: list[dict[str, Any]] = []
         self.best_epoch = 0
         self.best_weights: dict[str, Tensor] = {}
@@ -67,7 +59,7 @@ class Trainer:
             self.team.from_leader(lambda: run.write_history(self.history))
             progress.status(f"Resuming after epoch {len(self.history)}.")
         self._learner = self.team.share(self.network, self.hardware.device)
-        train, val = self._to_device(train), self._to_device(val)
+        train, val = train.to(self.hardware.device), val.to(self.hardware.device)
         while not self._is_finished():
             epoch = len(self.history) + 1
             started = time.perf_counter()
@@ -100,24 +92,26 @@ class Trainer:
         description = f"Epoch {epoch}/{recipe.epochs}"
         for step, batch in enumerate(progress.track(batches, description, len(batches)), 1):
             rate = learning_rate(recipe, epoch - 1 + step / len(batches))
-            self.optimiser.param_groups[0]["lr"] = rate
             images = augment(train.pixels[batch], side, recipe.augmentation, random)
-            targets = functional.one_hot(train.targets[batch], self.classes).float()
-            totals += self._step(*mix(images, targets, recipe.augmentation, random))
+            targets = train.wanted(batch, self.classes)
+            totals += self._step(*mix(images, targets, recipe.augmentation, random), rate)
 
         loss, accuracy = self.team.mean(totals / len(batches)).tolist()
         if not math.isfinite(loss):
             raise DataError(f"Training diverged in epoch {epoch}: lower optimiser.learning_rate.")
         return {"train_loss": loss, "train_accuracy": accuracy, "learning_rate": rate}
 
-    def _step(self, images: Tensor, targets: Tensor) -> Tensor:
+    def _step(self, images: Tensor, targets: Tensor, rate: float) -> Tensor:
         with self.hardware.autocast():
-            logits = self._learner(images)
+            outputs = self._learner(images)
+        (logits, guesses), (targets, lessons) = (
+            it.tensor_split([self.classes], 1) for it in (outputs, targets)
+        )
         loss = self._loss(logits, targets)
-        self.optimiser.zero_grad()
-        torch.autograd.backward(self.scaler.scale(loss))
-        self.scaler.step(self.optimiser)
-        self.scaler.update()
+        if lessons.shape[1]:
+            likeness = functional.cosine_similarity(guesses.float(), lessons).mean()
+            loss = loss + self.recipe.distillation.weight * (1 - likeness)
+        self.optimisers.descend(loss, rate)
         # A mixed photo counts as right by the share that the predicted class has in it.
         accuracy = targets.gather(1, logits.argmax(1, keepdim=True)).mean()
         return torch.stack([loss.detach(), accuracy])
@@ -131,7 +125,8 @@ class Trainer:
         self.network.eval()
         batches = torch.split(pixels.to(self.hardware.device), self.recipe.batch_size)
         with self.hardware.autocast():
-            return torch.cat([self.network(to_unit_range(batch)) for batch in batches])
+            outputs = torch.cat([self.network(to_unit_range(batch)) for batch in batches])
+        return outputs[:, : self.classes]
 
     def _validate(self, val: Examples) -> dict[str, float]:
         logits = self.logits(val.pixels)
@@ -157,15 +152,10 @@ class Trainer:
         stalled = patience > 0 and self.best_epoch > 0 and done - self.best_epoch >= patience
         return done >= self.recipe.epochs or stalled
 
-    def _to_device(self, examples: Examples) -> Examples:
-        device = self.hardware.device
-        return Examples(examples.pixels.to(device), examples.targets.to(device))
-
     def _state(self) -> dict[str, Any]:
         return {
             "network": self.network.state_dict(),
-            "optimiser": self.optimiser.state_dict(),
-            "scaler": self.scaler.state_dict(),
+            **self.optimisers.state(),
             "history": self.history,
             "best_epoch": self.best_epoch,
             "best_weights": self.best_weights,
@@ -173,9 +163,7 @@ class Trainer:
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.network.load_state_dict(state["network"])
-        self.optimiser.load_state_dict(state["optimiser"])
-        if state["scaler"]:  # Empty if the run so far needed no loss scaling.
-            self.scaler.load_state_dict(state["scaler"])
+        self.optimisers.restore(state)
         self.history = state["history"]
         self.best_epoch = state["best_epoch"]
         self.best_weights = state["best_weights"]

@@ -1,6 +1,7 @@
 """The networks that a recipe can name: BarkNet-Lite, or any of timm's."""
 
 import math
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import torch
@@ -65,7 +66,12 @@ def build_network(classes: int, config: Network, *, download: bool = True) -> Cl
 def provenance(network: Classifier, recipe: Recipe) -> tuple[str, str]:
     """The licence and the source of the weights, for the card."""
     if isinstance(network, BarkNetLite) or not recipe.network.pretrained:
-        return recipe.card.licence, "trained from scratch by barkid train"
+        taught = (
+            f", distilled from {teacher}"
+            if (teacher := Path(recipe.distillation.teacher).name)
+            else ""
+        )
+        return recipe.card.licence, f"trained from scratch by barkid train{taught}"
     origin = network.body.pretrained_cfg
     licence = origin.get("license") or recipe.card.licence
     return licence, f"fine-tuned by barkid train from {origin.get('hf_hub_id', 'timm')}"

@@ -44,12 +44,14 @@ class Augmentation(Section, frozen=True):
     horizontal_flip: bool = False
     vertical_flip: bool = False
     rotation_degrees: Annotated[float, Meta(ge=0, le=180)] = 0
+    quarter_turns: Share = 0
     zoom: tuple[Positive, Positive] = (1, 1)
     distortion: Share = 0
     contrast: Share = 0
     brightness: Share = 0
     white_balance: Share = 0
     sharpness: Share = 0
+    compression: Share = 0
     mix_probability: Share = 0
     mixup_alpha: Positive = 0.2
 
@@ -68,12 +70,22 @@ class Resampling(Section, frozen=True):
     copies: Augmentation = Augmentation()
 
 
+class Distillation(Section, frozen=True):
+    teacher: str = ""
+    """A backbone, as `fit` takes it."""
+    weight: Positive = 4
+    strangers: Annotated[float, Meta(ge=0, le=4)] = 0
+    """Made-up barks of no label, for each training photo."""
+
+
 class Optimiser(Section, frozen=True):
     learning_rate: Positive = 1e-3
     final_learning_rate: Share = 1e-6
     warmup_epochs: Count = 0
     l2: Share = 0
     label_smoothing: Share = 0
+    muon_rate: Share = 0
+    """Above 0, Muon trains the convolutions, at this peak rate, and Adam the rest."""
 
 
 class CardText(Section, frozen=True):
@@ -95,6 +107,7 @@ class Recipe(Section, frozen=True):
     augmentation: Augmentation = Augmentation()
     crops: Crops = Crops()
     resampling: Resampling = Resampling()
+    distillation: Distillation = Distillation()
     optimiser: Optimiser = Optimiser()
     card: CardText = CardText()
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from barkid.training.augment import augment
-from barkid.training.loop import Examples
+from barkid.training.examples import Examples
 from barkid.training.recipe import Recipe
 
 

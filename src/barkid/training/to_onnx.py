@@ -21,13 +21,14 @@ OPSET = 20
 WEIGHT_PREFIX = "network."
 
 
-def texture_statistics(maps: Sequence[Tensor]) -> Tensor:
+def texture_statistics(maps: Sequence[Tensor], floor: float = 0) -> Tensor:
     """Each channel's mean and standard deviation over positions, map after map."""
     parts = []
     for feature_map in maps:
         mean = feature_map.mean((2, 3), keepdim=True)
         centred = feature_map - mean
-        parts += [mean.flatten(1), (centred * centred).mean((2, 3)).sqrt()]
+        variance = (centred * centred).mean((2, 3))
+        parts += [mean.flatten(1), (variance + floor if floor else variance).sqrt()]
     return torch.cat(parts, 1)
 
 

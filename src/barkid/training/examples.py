@@ -1,0 +1,29 @@
+"""Photos in memory, with what a network should say of each."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+NO_LABEL = -1
+
+
+@dataclass(frozen=True)
+class Examples:
+    pixels: Tensor
+    """uint8, (photos, side, side, 3)."""
+    targets: Tensor
+    lessons: Tensor | None = None
+    """A teacher's features, of unit length."""
+
+    def to(self, device: torch.device) -> "Examples":
+        lessons = None if self.lessons is None else self.lessons.to(device)
+        return Examples(self.pixels.to(device), self.targets.to(device), lessons)
+
+    def wanted(self, rows: Tensor, classes: int) -> Tensor:
+        """Each class's share, which is even for a stranger, and then the lesson."""
+        targets = self.targets[rows]
+        shares = functional.one_hot(targets.clamp(min=0), classes).float()
+        shares = torch.where(targets[:, None] == NO_LABEL, 1 / classes, shares)
+        return shares if self.lessons is None else torch.cat([shares, self.lessons[rows]], 1)
