@@ -47,7 +47,8 @@ def assert_matches_timm(name, weights, frozen):
         Backbone(frozen.graph).describe(pixels)["features"],
         timm_features(name, weights, pixels),
     )
-    assert np.linalg.norm(ours - theirs) / np.linalg.norm(theirs) < 0.01
+    allowed = 0.05 if PRETRAINED[name].in_int8 else 0.01
+    assert np.linalg.norm(ours - theirs) / np.linalg.norm(theirs) < allowed
 
 
 @pytest.mark.parametrize("name", PRETRAINED)

@@ -6,16 +6,20 @@ from support import drawn, run, snapshot
 import barkid
 from barkid.explaining.evidence import EvidenceMapper
 from barkid.explaining.faithfulness import against_chance
-from barkid.model.graphs import Backbone
+from barkid.fitting.head_graph import head_weights
 from barkid.photos.reader import read_photo
 
 
 def test_the_shares_add_up_to_the_heads_linear_score(model):
     mapper, pixels = EvidenceMapper(model), read_photo(drawn("plated", 20, 0), 224).pixels
-    features = Backbone(model.file.backbone).describe(pixels)["features"][0]
+    described, head = model.backbone.run({"pixels": pixels[None]}), head_weights(model.file.head)
+    features = described["features"][0]
     for label in range(4):
-        total = sum(grid.mean() for grid in mapper.shares(pixels, label))
-        assert total == pytest.approx(features @ mapper._per_feature[label], abs=0.01)
+        poses = head["directions"][:, label::4] / head["scale"][:, None]
+        nearer = ((features - head["centre"]) @ poses).argmax()
+        shares = mapper.of(described, label)
+        total = sum(grid.mean() for name, grid in shares.items() if name != "evidence")
+        assert total == pytest.approx(features @ poses[:, nearer], abs=0.01)
 
 
 def test_evidence_lies_on_the_half_that_shows_the_species(model):

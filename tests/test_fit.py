@@ -10,6 +10,7 @@ import barkid
 from barkid.fitting import features
 from barkid.fitting.head_graph import apply_head
 from barkid.fitting.texture_head import SHRINKAGE, fit_texture_head
+from barkid.fitting.views import POSE_OF_VIEW
 from barkid.photos.drawn import save_photo
 
 
@@ -21,6 +22,10 @@ def fit(data, folder, name="m", **options):
 
 def best_labels(path, pictures):
     return [result.candidates[0].label for result in barkid.load(path).identify(pictures)]
+
+
+def in_views(points):
+    return np.stack([points] * len(POSE_OF_VIEW), 1)
 
 
 def test_the_head_graph_is_the_whitened_cosine():
@@ -37,7 +42,9 @@ def test_the_head_graph_is_the_whitened_cosine():
         (1 - SHRINKAGE) * within + SHRINKAGE * within.trace() / 12 * np.eye(12)
     )
     lengths = [np.sqrt(np.einsum("ij,jk,ik->i", it, precision, it)) for it in (z, means)]
-    output = apply_head(fit_texture_head(points, targets, rows, 4), points, rows)
+    output = apply_head(
+        fit_texture_head(in_views(points), targets, rows, 4), in_views(points), rows
+    )
     assert np.allclose(output.scores, z @ precision @ means.T / np.outer(*lengths), atol=0.01)
 
 
@@ -45,7 +52,7 @@ def test_small_axes_are_whitened_beside_huge_ones():
     random = np.random.default_rng(0)
     causes = random.normal(size=(1500, 200)) / np.arange(1, 201) ** 0.7
     points = causes @ random.normal(size=(200, 600))
-    head = fit_texture_head(points, np.arange(1500) % 2, np.arange(1500), 2)
+    head = fit_texture_head(in_views(points), np.arange(1500) % 2, np.arange(1500), 2)
     z = (points - points.mean(0)) / head.scale
     variances = np.linalg.eigvalsh(z.T @ z / 1500)[::-1]
     floor = SHRINKAGE * variances.mean()

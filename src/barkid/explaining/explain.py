@@ -55,9 +55,7 @@ def explain(
         try:
             if item.error:
                 raise PhotoError(item.error)
-            small, large = (
-                read_photo(item.path, it) for it in (loaded.card.backbone.side, PICTURE_SIDE)
-            )
+            small, large = (read_photo(item.path, it) for it in (loaded.side, PICTURE_SIDE))
         except PhotoError as error:
             failure = Observation(Status.ERROR, error=str(error))
             return Explanation(to_result(item.path, failure, namer), None)

@@ -10,6 +10,7 @@ import safetensors.numpy
 
 from barkid.errors import ModelError
 from barkid.files import PathLike
+from barkid.fitting.eight_bits import simplified, with_integer_products
 from barkid.fitting.half_precision import store_as_half
 from barkid.model.card import BackboneInfo
 from barkid.model.file import ModelFile
@@ -25,6 +26,7 @@ class Pretrained:
     file_bytes: int
     licence: str = "Apache-2.0"
     side: int = 224
+    in_int8: bool = False
 
     @property
     def repository(self) -> str:
@@ -41,6 +43,7 @@ PRETRAINED = {
         "vit_small_patch14_dinov2.lvd142m",
         "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
         88_240_510,
+        in_int8=True,
     ),
     "fast": Pretrained(
         "mobilenetv4_conv_small.e2400_r224_in1k",
@@ -70,7 +73,7 @@ def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) 
             licence=pretrained.licence,
             source=f"https://huggingface.co/{pretrained.repository}",
         )
-        return FrozenBackbone(info, _fill(pretrained.graph, tensors))
+        return FrozenBackbone(info, _fill(pretrained, tensors))
     if name != "builtin" and not Path(name).exists():
         raise ModelError(f"No backbone {name}: give best, fast, builtin or a .barkid file.")
     return backbone_of(ModelFile(None if name == "builtin" else name))
@@ -130,10 +133,12 @@ def _verified(pretrained: Pretrained, file: Path) -> bytes | None:
     return content if hashlib.sha256(content).hexdigest() == pretrained.sha256 else None
 
 
-def _fill(graph: Path, weights: bytes) -> bytes:
-    model = onnx.load_model_from_string(graph.read_bytes())
+def _fill(pretrained: Pretrained, weights: bytes) -> bytes:
+    model = onnx.load_model_from_string(pretrained.graph.read_bytes())
     tensors = safetensors.numpy.load(weights)
     for weight in model.graph.initializer:
         if weight.name in tensors:
             weight.raw_data = tensors[weight.name].tobytes()
+    if pretrained.in_int8:
+        model = with_integer_products(simplified(model.SerializeToString()))
     return store_as_half(model)

@@ -83,14 +83,19 @@ def calibrate(
 
 
 def fit_sharpness(scores: Floats, targets: Indices) -> float:
-    """Temperature scaling. Platt's softened targets stop a flawless sample claiming certainty."""
+    """Platt's softened targets stop a flawless sample claiming certainty."""
     doubt = 1 / (len(targets) + 2)
+    wanted = np.full(scores.shape, doubt / scores.shape[1])
+    wanted[np.arange(len(targets)), targets] += 1 - doubt
+    return sharpness_for(scores, wanted)
+
+
+def sharpness_for(scores: Floats, wanted: Floats) -> float:
+    """Temperature scaling: the factor that brings the scores' softmax nearest to `wanted`."""
 
     def loss(log_sharpness: float) -> float:
         logs = log_softmax(scores.astype(np.float64) * np.exp(log_sharpness), axis=1)
-        return float(
-            -(1 - doubt) * logs[np.arange(len(targets)), targets].mean() - doubt * logs.mean()
-        )
+        return float(-np.vdot(wanted, logs) / len(scores))
 
     return float(np.exp(minimize_scalar(loss, bounds=(-5, 7), method="bounded").x))
 

@@ -28,7 +28,7 @@ ENOUGH_TREES = 5
 
 
 def require_two_labels(samples: Sequence[Sample]) -> None:
-    labels = {sample.label for sample in samples if sample.split in (None, "train")}
+    labels = {sample.label for sample in samples if sample.is_training}
     if not labels:
         raise DataError("No readable training photos are left to learn from.")
     if len(labels) == 1:
@@ -45,7 +45,7 @@ def name_labels(
     earlier: Sequence[Label] = (),
 ) -> list[Label]:
     """In sorted order, without `other`."""
-    photos = Counter(sample.label for sample in samples if sample.split in (None, "train"))
+    photos = Counter(sample.label for sample in samples if sample.is_training)
     spellings = sorted(label for label in photos if not is_other(label))
     known = {label.label: label for label in earlier}
     names = read_names(Path(table), spellings, progress) if table else {}
@@ -76,7 +76,7 @@ def with_split(entry: Entry[T], split: Any) -> Entry[T]:
 
 def with_clean_validation(entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:
     """Leave out `val` photos that share a tree or a duplicate with training."""
-    learned = {entry.sample.label for entry in entries if entry.sample.split in (None, "train")}
+    learned = {entry.sample.label for entry in entries if entry.sample.is_training}
     if unlearned := {it.sample.label for it in entries if it.sample.split == "val"} - learned:
         progress.notice(
             f"Learning from the val photos of {some(sorted(unlearned))}: it has no others."
@@ -91,7 +91,7 @@ def with_clean_validation(entries: Sequence[Entry[T]], progress: Progress) -> li
     if not val:
         return entries
     unit_of = units(entries)
-    trained = {unit_of[at] for at, it in enumerate(entries) if it.sample.split in (None, "train")}
+    trained = {unit_of[at] for at, it in enumerate(entries) if it.sample.is_training}
     leaking = {index for index in val if unit_of[index] in trained}
     if len(leaking) * 2 > len(val):
         progress.notice(
@@ -115,12 +115,11 @@ def groups_of(entries: Sequence[Entry[Any]], parts: Sequence[object]) -> list[st
     ]
 
 
-def hashed_tree(tree: str | None) -> str | None:
-    return tree and hashlib.sha256(tree.encode(errors="replace")).hexdigest()[:16]
-
-
 def with_hashed_trees(samples: Sequence[Sample]) -> list[Sample]:
-    return [replace(sample, tree=hashed_tree(sample.tree)) for sample in samples]
+    def hashed(tree: str | None) -> str | None:
+        return tree and hashlib.sha256(tree.encode(errors="replace")).hexdigest()[:16]
+
+    return [replace(sample, tree=hashed(sample.tree)) for sample in samples]
 
 
 def remember(entries: Sequence[Entry[Any]]) -> list[Remembered]:

@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from barkid.datasets.dataset import OTHER, Sample, is_other, load_dataset
-from barkid.datasets.layout import TableOptions, input_files
+from barkid.datasets.dataset import OTHER, Sample, input_files, is_other, load_dataset
+from barkid.datasets.layout import TableOptions
 from barkid.datasets.partition import capture_order
 from barkid.datasets.scan import Entry, Unreadable, fit_to_learn, report_unreadable
 from barkid.errors import DataError, ModelError, PhotoError

@@ -20,6 +20,7 @@ def store_as_half(model: onnx.ModelProto) -> bytes:
         if np.abs(values).max(initial=0) <= _LARGEST:
             weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), weight.name))
             widened[weight.name] = f"{weight.name}:fp32"
+    del graph.value_info[:]  # It would state the old type.
     for node in graph.node:
         node.input[:] = [widened.get(name, name) for name in node.input]
     for half, single in widened.items():

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
+from barkid.fitting.views import AS_TAKEN, POSE_OF_VIEW, POSES
+
 Indices: TypeAlias = NDArray[np.intp]
 Matrix: TypeAlias = NDArray[Any]
 
@@ -29,7 +31,7 @@ class TextureHead:
     """With z = (features - centre) / scale, the whitened length² is |z|² - |z @ muted|²."""
 
     labels: int
-    """Columns of `directions` past these belong to `other`."""
+    """`directions` has a column for each of these in each pose, and then those of `other`."""
     centre: Matrix
     scale: Matrix
     muted: Matrix
@@ -40,13 +42,18 @@ class TextureHead:
 
     @property
     def has_other(self) -> bool:
-        return len(self.lengths) > self.labels
+        return len(self.lengths) > POSES * self.labels
 
 
 def fit_texture_head(features: Matrix, targets: Indices, rows: Indices, labels: int) -> TextureHead:
-    """Learn from `rows`, which must include every label. A target equal to `labels` is `other`."""
-    width = features.shape[1]
-    classes = _with_kinds_of_other(features, targets, rows, labels)
+    """Learn from `rows`, which must include every label. A target equal to `labels` is `other`.
+
+    `features` is shaped (photos, views, width).
+    """
+    _, views, width = features.shape
+    kinds = _with_kinds_of_other(features[:, AS_TAKEN], targets, rows, labels)[:, None]
+    classes = (kinds + labels * np.where(kinds < labels, POSE_OF_VIEW, POSES - 1)).ravel()
+    features, rows = features.reshape(-1, width), (rows[:, None] * views + range(views)).ravel()
     sizes = np.bincount(classes)
     means = np.stack(
         [features[rows[classes == each]].mean(0, dtype=np.float64) for each in range(len(sizes))]

@@ -62,7 +62,7 @@ class ModelFile:
             if FEATURES in archive.namelist():
                 with archive.open(FEATURES) as part:
                     features = np.load(part, allow_pickle=False)
-                if features.ndim != 2 or len(features) != len(stored.photos):
+                if features.ndim != 3 or len(features) != len(stored.photos):
                     raise ValueError("its features do not match its photos")
             return Memory(stored.photos, features, stored.backbone_hashes)
 

@@ -21,9 +21,9 @@ onnxruntime.set_default_logger_severity(4)
 class Graph:
     """One thread to a call: photos run side by side, which beats splitting each one."""
 
-    def __init__(self, graph: bytes, *, one_photo: bool = False) -> None:
+    def __init__(self, graph: bytes, *, one_photo: bool = False, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
         if one_photo:  # Known shapes let the runtime fold and fuse more.
             options.add_free_dimension_override_by_name(BATCH_AXIS, 1)
         try:
@@ -35,7 +35,10 @@ class Graph:
         self.inputs = {node.name: node.shape for node in self._session.get_inputs()}
         self.outputs = {node.name: node.shape for node in self._session.get_outputs()}
 
-    def run(self, values: Mapping[str, NDArray[Any]], wanted: list[str]) -> dict[str, Floats]:
+    def run(
+        self, values: Mapping[str, NDArray[Any]], wanted: list[str] | None = None
+    ) -> dict[str, Floats]:
+        wanted = wanted or list(self.outputs)
         results = self._session.run(wanted, {name: values[name] for name in self.inputs})
         return dict(zip(wanted, results, strict=True))
 

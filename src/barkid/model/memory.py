@@ -23,6 +23,6 @@ class Memory:
     photos: list[Remembered]
     """Each label's photos are in the order in which they were taken."""
     features: NDArray[np.float16] | None = None
-    """A row for each photo, in fitted models."""
+    """(photos, views, width), in fitted models."""
     backbone_hashes: list[str] = field(default_factory=list)
     """The photos that trained the backbone, in a model fitted on one that `train` wrote."""

@@ -48,15 +48,16 @@ class Model:
     def __init__(self, file: ModelFile) -> None:
         self.file = file
         self.card = file.card
+        self.side = file.card.backbone.side
         self.species = SpeciesIndex(file.card.labels)
-        self._backbone = Backbone(file.backbone)
-        self._head = Head(file.head)
+        self.backbone = Backbone(file.backbone)
+        self.head = Head(file.head)
         self._check_parts_fit()
 
     def identify(
         self, photos: Sources, *, top: int = DEFAULT_TOP, language: str | None = None
     ) -> list[Identification]:
-        """A result for each photo, in order. Takes files, folders, Pillow images and arrays."""
+        """A result for each photo, in order. Takes paths, bytes, Pillow images and arrays."""
         return list(self.stream(photos, top=top, language=language))
 
     def stream(
@@ -78,14 +79,14 @@ class Model:
                 return Observation(Status.ERROR, error=item.error)
             item = item.path
         try:
-            photo = read_photo(item, self.card.backbone.side)
+            photo = read_photo(item, self.side)
         except PhotoError as error:
             return Observation(Status.ERROR, error=str(error))
         return self.look_at(photo, thumbnail_side)
 
     def answer(self, pixels: Pixels) -> tuple[Floats, Floats]:
         """Each label's probability, and each gate's familiarity."""
-        probabilities, familiarity = self._head.answer(self._backbone.describe(pixels))
+        probabilities, familiarity = self.head.answer(self.backbone.describe(pixels))
         return probabilities[0], familiarity[0]
 
     def look_at(self, photo: Photo, thumbnail_side: int = 0) -> Observation:
@@ -103,12 +104,11 @@ class Model:
         )
 
     def _check_parts_fit(self) -> None:
-        side = self.card.backbone.side
         expected = [
-            (self._backbone.inputs, "pixels", [side, side, 3]),
-            (self._head.outputs, "probabilities", [len(self.card.labels)]),
-            (self._head.outputs, "familiarity", [len(self.card.thresholds.gates)]),
-            *((self._backbone.outputs, name, of[1:]) for name, of in self._head.inputs.items()),
+            (self.backbone.inputs, "pixels", [self.side, self.side, 3]),
+            (self.head.outputs, "probabilities", [len(self.card.labels)]),
+            (self.head.outputs, "familiarity", [len(self.card.thresholds.gates)]),
+            *((self.backbone.outputs, name, of[1:]) for name, of in self.head.inputs.items()),
         ]
         for shapes, name, shape in expected:
             if shapes.get(name, [])[1:] != shape:
@@ -141,7 +141,7 @@ def to_result(path: str | None, observation: Observation, namer: Namer) -> Ident
 def _each_photo(photos: Sources) -> Iterator[Found | Source]:
     if isinstance(photos, str | os.PathLike):
         yield from find_photos([photos])
-    elif isinstance(photos, Image.Image):
+    elif isinstance(photos, Image.Image | bytes):
         yield photos
     elif isinstance(photos, np.ndarray):
         yield from photos if photos.ndim == 4 else [photos]
@@ -149,4 +149,4 @@ def _each_photo(photos: Sources) -> Iterator[Found | Source]:
         for photo in photos:
             yield from _each_photo(photo)
     else:
-        raise PhotoError(f"Expected a path, a Pillow image or an array, not {type(photos)}.")
+        raise PhotoError(f"Expected a path, bytes, a Pillow image or an array, not {type(photos)}.")

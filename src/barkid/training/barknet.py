@@ -111,7 +111,8 @@ class TextureAttention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         positions = _by_position(x)
-        summary = torch.stack([positions.mean(3), positions.max(3).values], 3).permute(0, 3, 1, 2)
+        mean, peak = positions.mean(3, keepdim=True), positions.max(3, keepdim=True).values
+        summary = torch.cat([mean, peak], 3).permute(0, 3, 1, 2)
         by_place = _by_position(torch.sigmoid(self.spatial_gate(summary)))
         return (positions * (1 + _by_position(self.channel_gate(x)) + by_place)).permute(0, 3, 1, 2)
 

@@ -16,6 +16,7 @@ from barkid.fitting.half_precision import store_as_half
 from barkid.fitting.head_graph import gate_names, head_graph
 from barkid.fitting.report import held_out_report
 from barkid.fitting.validation import FeatureSet
+from barkid.fitting.views import AS_TAKEN, describe_views
 from barkid.model.card import BackboneInfo, Card
 from barkid.model.file import ModelFile, write_model
 from barkid.model.graphs import Backbone
@@ -52,11 +53,9 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
     side = recipe.network.size
     graph = store_as_half(export_backbone(network, side, network.maps_and_logits))
     backbone = Backbone(graph)
-    describing = map_in_order(lambda entry: backbone.describe(entry.content.pixels), entries)
+    describing = map_in_order(lambda entry: describe_views(backbone, entry.content.pixels), entries)
     outputs = list(progress.track(describing, "Describing photos", len(entries)))
-    features, logits = (
-        np.concatenate([it[key] for it in outputs]) for key in ("features", "logits")
-    )
+    features, logits = (np.stack([it[key] for it in outputs]) for key in ("features", "logits"))
     data = FeatureSet(entries, features, examples.targets_of(entries, labels), len(labels))
     texture = data.head(data.rows(None, "train"))
 
@@ -65,7 +64,7 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
         if np.any(data.targets[rows := data.rows(split)] < len(labels)):
             result = held["texture"][split] = data.hold_out(texture, rows)
             held["network"][split] = replace(
-                result, output=replace(result.output, scores=logits[rows])
+                result, output=replace(result.output, scores=logits[rows, AS_TAKEN])
             )
     accuracy: dict[str, dict[str, float]] = {
         head: {split: _top_1(result) for split, result in splits.items()}

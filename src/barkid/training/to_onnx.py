@@ -11,13 +11,13 @@ from onnx import numpy_helper
 from onnxscript import optimizer
 from torch import Tensor, nn
 
+from barkid.fitting.graph_builder import OPSET
 from barkid.model.graphs import BATCH_AXIS
 from barkid.training.augment import to_unit_range
 
 Describe = Callable[[Tensor], tuple[list[Tensor], Tensor | None]]
 """Images in; a network's maps and, if it has a head, its logits out."""
 
-OPSET = 20
 WEIGHT_PREFIX = "network."
 
 
