@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import SHARED, TAUGHT, draw_folder
+from playwright.sync_api import sync_playwright
+from support import SHARED, TAUGHT, draw_folder, find_chromium
 
 import barkid
 
@@ -22,6 +23,15 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the real photos in ../shared are not here")
     return SHARED
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := find_chromium()):
+        assert not os.environ.get("CI"), "CI must have Chromium"
+        pytest.skip("no Chromium on PATH, and BARKID_CHROMIUM is not set")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="session")

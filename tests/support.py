@@ -4,9 +4,14 @@ import csv
 import io
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
-from functools import cache
+import threading
+from contextlib import contextmanager
+from functools import cache, partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import openpyxl
@@ -51,6 +56,50 @@ def run(*arguments, expect=0, env=None, cwd=None):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == expect, done.stderr
     return done
+
+
+def find_chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("BARKID_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+class _QuietFiles(SimpleHTTPRequestHandler):
+    def send_head(self):
+        del self.headers["If-Modified-Since"]  # Tests change files within its one second.
+        return super().send_head()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def hosted(folder):
+    """A static host on loopback. Yields its address, and a function that takes it off the air."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietFiles, directory=folder))
+    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+
+    def stop():
+        server.shutdown()
+        server.server_close()
+
+    try:
+        yield f"http://127.0.0.1:{server.server_port}/", stop
+    finally:
+        stop()
+
+
+@contextmanager
+def serving(*arguments, env=None):
+    """`barkid serve` on a free port. Yields its address and its process."""
+    command = [*COMMAND, "serve", "--port=0", *map(str, arguments)]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env=os.environ | (env or {})
+    ) as process:
+        try:
+            yield re.search(r"http://\S+", process.stderr.readline())[0], process
+        finally:
+            process.terminate()
+        assert "Traceback" not in (errors := process.stderr.read()), errors
 
 
 def json_lines(text):

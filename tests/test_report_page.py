@@ -1,12 +1,10 @@
 import base64
 import io
-import os
 import re
-import shutil
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import drawn, json_lines, read_csv, run, write_text
 
 import barkid
@@ -14,17 +12,6 @@ from barkid import SurveyOptions
 from barkid.photos.drawn import save_photo
 
 HOSTILE = "</script><b>x</b>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = os.environ.get("BARKID_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
-    if not path:
-        assert not os.environ.get("CI"), "CI must have Chromium"
-        pytest.skip("no Chromium on PATH, and BARKID_CHROMIUM is not set")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from barkid.datasets.layout import TableOptions
     from barkid.datasets.split import split_data
     from barkid.demonstration import demo
+    from barkid.deployment.bench import bench
+    from barkid.deployment.export import export
     from barkid.evaluation.evaluate import evaluate
     from barkid.experiments.experiment import experiment
     from barkid.experiments.options import ExperimentOptions
     from barkid.explaining.explain import explain
+    from barkid.field.server import serve
     from barkid.fitting.fit import fit
     from barkid.model.file import info
     from barkid.model.results import Candidate, Identification, Status
@@ -35,6 +38,9 @@ _HOMES = {
     "datasets.layout": ["TableOptions"],
     "datasets.split": ["split_data"],
     "demonstration": ["demo"],
+    "deployment.bench": ["bench"],
+    "deployment.export": ["export"],
+    "field.server": ["serve"],
     "evaluation.evaluate": ["evaluate"],
     "experiments.experiment": ["experiment"],
     "experiments.options": ["ExperimentOptions"],
@@ -65,16 +71,19 @@ __all__ = [
     "TableOptions",
     "TreeResult",
     "__version__",
+    "bench",
     "check_data",
     "demo",
     "evaluate",
     "experiment",
     "explain",
+    "export",
     "fit",
     "identify",
     "identify_trees",
     "info",
     "load",
+    "serve",
     "split_data",
     "train",
     "write_survey",

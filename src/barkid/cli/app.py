@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from barkid.cli import data, experiments, identify, models
+from barkid.cli import data, deployment, experiments, identify, models
 from barkid.cli.terminal import show, tell
 from barkid.errors import BarkidError
 from barkid.version import __version__
@@ -24,6 +24,9 @@ for command in (
     models.evaluate,
     identify.explain,
     models.info,
+    deployment.export,
+    deployment.serve,
+    deployment.bench,
     models.train,
     experiments.experiment,
 ):

@@ -6,18 +6,21 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from barkid.cli.options import Device, Overrides, with_table_options
-from barkid.cli.terminal import PROGRESS, finish, show, show_table
+from barkid.cli.terminal import PROGRESS, finish, show, show_report_table
 
 if TYPE_CHECKING:
     from barkid.datasets.layout import TableOptions
 
-MOST_ROWS_SHOWN = 15
+MOST_ROWS_SHOWN = 30
 
 
 @with_table_options
 def experiment(
     name: Annotated[
-        str, Argument(help="seeds, backbones, transfer, ablation, explain, crossval or leakage.")
+        str,
+        Argument(
+            help="seeds, backbones, deploy, transfer, ablation, explain, crossval or leakage."
+        ),
     ],
     data: Annotated[list[Path], Argument(help="Labelled photos; `transfer` takes several sets.")],
     table: "TableOptions",
@@ -35,11 +38,13 @@ def experiment(
     other_source: Annotated[
         Path | None, Option(help="crossval: also test on these photos.")
     ] = None,
-    model: Annotated[str | None, Option(help="explain: a trained model, or builtin.")] = None,
+    model: Annotated[
+        str | None, Option(help="explain, deploy: a trained model, or builtin.")
+    ] = None,
 ) -> None:
     """Run one of the two papers' studies, and write its tables and figures. Needs PyTorch."""
     import barkid
-    from barkid.reporting.document import Table, shown
+    from barkid.reporting.document import Table
 
     options = barkid.ExperimentOptions(
         overrides or (), only or (), device, table, paper, sweep_epochs or (), other_source, model
@@ -49,8 +54,6 @@ def experiment(
     )
     for part in result.report.parts:
         if isinstance(part, Table) and len(part.rows) <= MOST_ROWS_SHOWN:
-            show(part.title)
-            show_table(part.header, (list(map(shown, row)) for row in part.rows))
-            show()
+            show_report_table(part)
     show(f"Wrote {result.path}. {result.report.warning}".strip())
     finish(result.failed)

@@ -68,7 +68,7 @@ def train(
     table: "TableOptions",
     output: Annotated[Path, Option(help="The run's folder. The same command resumes from it.")],
     recipe: Annotated[
-        str, Option(help="barknet-lite, resnet101, builtin or a TOML file.")
+        str, Option(help="barknet-lite, barknet-lite-fast, resnet101, builtin or a TOML file.")
     ] = "barknet-lite",
     overrides: Overrides = None,
     names: Names = None,

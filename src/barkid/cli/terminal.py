@@ -3,13 +3,16 @@
 import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
 import msgspec
 import typer
 
 from barkid.progress import Progress
 from barkid.text import printable
+
+if TYPE_CHECKING:
+    from barkid.reporting.document import Table
 
 T = TypeVar("T")
 
@@ -34,6 +37,14 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for line in lines:
         cells = (it + " " * (width - cell_len(it)) for it, width in zip(line, widths, strict=True))
         show("  ".join(cells).rstrip())
+
+
+def show_report_table(table: "Table") -> None:
+    from barkid.reporting.document import shown
+
+    show(table.title)
+    show_table(table.header, (list(map(shown, row)) for row in table.rows))
+    show()
 
 
 def finish(unreadable: Sized | int) -> None:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from barkid.datasets.field_exports import find_exports, holders, photos_beside, read_exports
 from barkid.datasets.layout import TableOptions
-from barkid.datasets.records import CONFIRMED, GROUPING, Record, read_records
+from barkid.datasets.linked_tables import odk_files
+from barkid.datasets.records import CONFIRMED, GROUPING, Record, Records, read_records
 from barkid.errors import DataError
 from barkid.files import PathLike
 from barkid.photos.finder import Found, find_photos
@@ -41,6 +43,10 @@ class Sample:
     error: str | None = None
 
     @property
+    def is_training(self) -> bool:
+        return self.split in (None, "train")
+
+    @property
     def found(self) -> Found:
         return Found(self.path, self.error)
 
@@ -49,14 +55,25 @@ def is_other(label: str) -> bool:
     return fold(label) == OTHER
 
 
+def input_files(data: PathLike, options: TableOptions | None) -> list[Path]:
+    """Every file that reading `data` may open, so that no output replaces one."""
+    child = [Path(options.child_table)] if options and options.child_table else []
+    exports = find_exports([Path(data)])
+    return [Path(data), *child, *odk_files(Path(data)), *exports, *holders(exports)]
+
+
 def load_dataset(data: PathLike, options: TableOptions | None, progress: Progress) -> list[Sample]:
     path = Path(data)
     if not path.exists():
         raise DataError(f"{path} does not exist.")
-    if path.is_dir():
+    options = options or TableOptions()
+    if exports := find_exports([path]):
+        _refuse_other_photos(path, exports)
+        samples = _from_table(path, read_exports(exports, progress), TableOptions(), progress)
+    elif path.is_dir():
         samples = _from_folders(path, progress)
     else:
-        samples = _from_table(path, options or TableOptions(), progress)
+        samples = _from_table(path, read_records(path, options, progress), options, progress)
     spellings = one_spelling([sample.label for sample in samples], progress)
     if len(set(spellings.values())) > MAX_LABELS:
         raise DataError(f"{path} has over {MAX_LABELS:,} labels: is the label column right?")
@@ -111,8 +128,17 @@ def _from_folders(root: Path, progress: Progress) -> list[Sample]:
     return samples
 
 
-def _from_table(table: Path, options: TableOptions, progress: Progress) -> list[Sample]:
-    records = read_records(table, options, progress)
+def _refuse_other_photos(folder: Path, exports: list[Path]) -> None:
+    if others := [photo.path for photo in photos_beside(exports, [folder])]:
+        raise DataError(
+            f"{folder} holds field exports beside other photos ({some(others, 2)}). Keep them in "
+            "two folders; `fit --add-to` learns from one after the other."
+        )
+
+
+def _from_table(
+    table: Path, records: Records, options: TableOptions, progress: Progress
+) -> list[Sample]:
     # A reviewed survey teaches only what a person confirmed.
     reviewed = records.find(CONFIRMED) is not None and not options.label_column
     label_column = records.find(CONFIRMED) if reviewed else records.label_column
@@ -141,7 +167,9 @@ def _from_table(table: Path, options: TableOptions, progress: Progress) -> list[
             f"No photo of {table} was found. If they are elsewhere, give --photos FOLDER."
         )
     if not samples and reviewed:
-        raise DataError(f"{table} has no confirmed tree with a photo: confirm some in the report.")
+        raise DataError(
+            f"{table} has no confirmed tree with a photo: confirm some in the report or the app."
+        )
     if not samples:
         raise DataError(
             f"{table} has no labelled photos: fill a `label` column, or give --label-column. "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from barkid.datasets.linked_tables import LinkedSheets, odk_files, read_linked
+from barkid.datasets.linked_tables import LinkedSheets, read_linked
 from barkid.datasets.tables import Sheet, column_key
 from barkid.errors import DataError
 from barkid.files import PathLike
@@ -40,12 +40,6 @@ class Layout:
     """Empty if nothing names the trees."""
     photo_columns: dict[Sheet, list[str]]
     """Of the tree sheet, which may have none, and of the sheets below it."""
-
-
-def input_files(data: PathLike, options: TableOptions | None) -> list[Path]:
-    """Every file that reading `data` may open, so that no output replaces one."""
-    child = [Path(options.child_table)] if options and options.child_table else []
-    return [Path(data), *child, *odk_files(Path(data))]
 
 
 def read_layout(table: Path, options: TableOptions) -> Layout:

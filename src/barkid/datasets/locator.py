@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from barkid.errors import DataError
+from barkid.photos.archive import is_file
 from barkid.photos.finder import Found, find_photos
 from barkid.text import some
 
@@ -24,7 +25,7 @@ class Locator:
 
     def locate(self, written: str, row_cells: Iterable[str], where: str) -> Found:
         path = self._folder / written.replace("\\", "/")
-        if os.path.isfile(path):  # noqa: PTH113  # Path.is_file raises on a name that is too long.
+        if is_file(path):
             return Found(str(path))
         parts = _parts(written)
         # Every folder named must match: a/IMG_1.jpg is never b/IMG_1.jpg.

@@ -7,8 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal, get_args
 
-from barkid.datasets.dataset import Sample, load_dataset
-from barkid.datasets.layout import TableOptions, input_files
+from barkid.datasets.dataset import Sample, input_files, load_dataset
+from barkid.datasets.layout import TableOptions
 from barkid.datasets.partition import capture_order, partition
 from barkid.datasets.scan import Entry, Unreadable, examine, scan
 from barkid.errors import DataError, OutputError

@@ -72,13 +72,22 @@ def read_sheets(path: Path, expected: Iterable[str]) -> list[Sheet]:
     try:
         if path.suffix.lower() in {".xls", ".ods", ".numbers", ".gpkg", ".zip", *PHOTO_SUFFIXES}:
             raise DataError(f"{path} is not a table that barkid reads: give CSV or xlsx.")
-        _check_size(path, path.stat().st_size)
+        check_size(path, path.stat().st_size)
         if path.suffix.lower() in (".xlsx", ".xlsm"):
             grids = _excel_grids(path)
         else:
-            grids = {path.stem: _csv_grid(path, keys)}
+            grids = {path.stem: _csv_grid(path, path.read_bytes(), keys)}
     except OSError as error:
         raise DataError(f"Could not read {path}: {error.strerror}") from error
+    return _to_sheets(path, grids, keys)
+
+
+def csv_sheet(path: Path, content: bytes, expected: Iterable[str]) -> Sheet:
+    keys = set(map(column_key, expected))
+    return _to_sheets(path, {path.stem: _csv_grid(path, content, keys)}, keys)[0]
+
+
+def _to_sheets(path: Path, grids: dict[str, list[list[str]]], keys: set[str]) -> list[Sheet]:
     sheets = [
         _to_sheet(name, f"{path}, sheet {name}" if len(grids) > 1 else str(path), grid, keys)
         for name, grid in grids.items()
@@ -89,7 +98,7 @@ def read_sheets(path: Path, expected: Iterable[str]) -> list[Sheet]:
     return sheets
 
 
-def _check_size(path: Path, size: int) -> None:
+def check_size(path: Path, size: int) -> None:
     if size > MAX_TABLE_BYTES:
         raise DataError(f"{path} holds over {MAX_TABLE_BYTES // 10**6} MB, the limit for a table.")
 
@@ -101,14 +110,14 @@ def _limited(path: Path, rows: Iterator[list[str]]) -> list[list[str]]:
     return grid
 
 
-def _csv_grid(path: Path, keys: set[str]) -> list[list[str]]:
+def _csv_grid(path: Path, content: bytes, keys: set[str]) -> list[list[str]]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise DataError(f'{path} is not UTF-8 text: save it as "CSV UTF-8" or xlsx.') from error
 
     def parse(delimiter: str, strict: bool) -> Iterator[list[str]]:
-        lines = io.StringIO(text)
+        lines = io.StringIO(text, newline=None)
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
     def fitness(delimiter: str) -> tuple[int, int]:
@@ -127,7 +136,7 @@ def _excel_grids(path: Path) -> dict[str, list[list[str]]]:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            _check_size(path, sum(part.file_size for part in archive.infolist()))
+            check_size(path, sum(part.file_size for part in archive.infolist()))
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
             grids = {}
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:

@@ -81,7 +81,7 @@ def evaluate(
         )
 
     def look(path: Path) -> tuple[Facts, Vote]:
-        facts, photo = examine(path, loaded.card.backbone.side)
+        facts, photo = examine(path, loaded.side)
         return facts, loaded.look_at(photo).vote
 
     entries, unreadable = scan(samples, look, progress, "Identifying")

@@ -14,11 +14,14 @@ class Budget:
     pretrained: tuple[str, ...] = ()
     """Changes to the recipe, for BarkNet-Lite and for timm's networks."""
     explained_photos: int = 200
+    timed_runs: int = 100
+    threads: tuple[int, ...] = ()
+    """For `deploy`; by default, as `bench` chooses."""
     warning: str = ""
 
 
 _SMOKE = ("epochs=1", "network.size=96", "batch_size=8", "optimiser.warmup_epochs=0")
-_SMOKE_LABELS, _SMOKE_PHOTOS = 3, 20
+_SMOKE_LABELS, _SMOKE_PHOTOS = 3, 30
 
 BUDGETS = {
     "smoke": Budget(
@@ -26,6 +29,8 @@ BUDGETS = {
         _SMOKE,
         _SMOKE,
         explained_photos=4,
+        timed_runs=2,
+        threads=(1,),
         warning="Smoke budget: these figures are meaningless. They only show that it runs.",
     ),
     "quick": Budget(

@@ -58,7 +58,7 @@ def cost_of_graph(graph: bytes, side: int) -> Cost:
     }
     macs = 0
     for node in known.node:
-        if node.op_type in ("Conv", "MatMul"):
+        if node.op_type in ("Conv", "MatMul", "MatMulInteger"):
             summed = (
                 shapes[node.input[1]][1:]
                 if node.op_type == "Conv"

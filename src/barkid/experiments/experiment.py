@@ -20,9 +20,13 @@ if TYPE_CHECKING:
     from barkid.experiments.runs import Outcome, Run
     from barkid.experiments.study import Setting, Study
 
-NAMES = ("seeds", "backbones", "transfer", "ablation", "explain", "crossval", "leakage")
+NAMES = ("seeds", "backbones", "deploy", "transfer", "ablation", "explain", "crossval", "leakage")
+OF_ONE_MODEL = {
+    "explain": "The maps then take about a second a photo.",
+    "deploy": "The timings then take a few minutes.",
+}
 # Validation, decoding and checkpoints, beside the training steps that are timed.
-OVERHEAD = 1.25
+OVERHEAD = 1.1
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ def experiment(
     if name not in NAMES or budget not in BUDGETS:
         raise DataError(f"The experiments are {some(NAMES, 9)}, and the budgets {some(BUDGETS)}.")
     require_pytorch()
-    from barkid.experiments import explanations, first_paper, second_paper
+    from barkid.experiments import deploy, explanations, first_paper, second_paper
     from barkid.experiments.study import Setting
     from barkid.training.hardware import choose_hardware
 
@@ -52,14 +56,17 @@ def experiment(
         as_paths(data), Path(output), BUDGETS[budget], options or ExperimentOptions(), progress
     )
     note = f"Budget: {budget}. Data: {some(it.resolve().name for it in setting.data)}. "
-    given = setting.options.model if name == "explain" else None
+    given = setting.options.model if name in OF_ONE_MODEL else None
     hardware = choose_hardware(setting.options.device)
     note += f"Model: {Path(given).name}." if given else f"Trained on {hardware}."
     _claim(setting.folder, f"{name} {budget}")
     failed = []
+    if name in OF_ONE_MODEL:
+        progress.status(f"{_reference_estimate(setting)} {OF_ONE_MODEL[name]}")
     if name == "explain":
-        progress.status(_explain_estimate(setting))
         title, parts = "Explanations (E6)", explanations.explanations(setting)
+    elif name == "deploy":
+        title, parts = "Deployment (E3)", deploy.deploy(setting)
     else:
         study = getattr(second_paper if name in ("crossval", "leakage") else first_paper, name)(
             setting
@@ -111,7 +118,7 @@ def _estimate(runs: list[Run], setting: Setting) -> str:
     for run in runs:
         if isinstance(recipe := run.method, str) or run.obstacle:
             continue
-        training = [sample.label for sample in run.samples if sample.split in (None, "train")]
+        training = [sample.label for sample in run.samples if sample.is_training]
         photos = recipe.resampling.photos_per_class * len(set(training)) or len(training)
         each = seconds_per_photo(recipe.network, recipe.batch_size, setting.options.device)
         seconds += OVERHEAD * recipe.epochs * photos * each
@@ -125,7 +132,7 @@ def _estimate(runs: list[Run], setting: Setting) -> str:
     return f"Estimated training time: {time}, or less if runs stop early or can't be had."
 
 
-def _explain_estimate(setting: Setting) -> str:
+def _reference_estimate(setting: Setting) -> str:
     from barkid.experiments.runs import Run
 
     runs = (
@@ -133,4 +140,4 @@ def _explain_estimate(setting: Setting) -> str:
         if setting.options.model
         else [Run("reference", setting.with_split(), setting.recipe("barknet-lite"))]
     )
-    return f"{_estimate(runs, setting)} The maps then take about a second a photo."
+    return _estimate(runs, setting)

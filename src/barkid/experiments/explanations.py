@@ -12,21 +12,21 @@ from scipy.stats import rankdata
 from barkid.datasets.scan import examine, scan
 from barkid.errors import DataError, ModelError
 from barkid.experiments.gradcam import class_activation
+from barkid.experiments.reference import reference_model
 from barkid.experiments.study import Setting
 from barkid.explaining.evidence import EvidenceMapper, enlarge
 from barkid.explaining.explain import side_by_side
 from barkid.explaining.faithfulness import faithfulness, random_map
 from barkid.model.graphs import Floats
 from barkid.model.naming import LabelLookup
-from barkid.model.runtime import Model, load
+from barkid.model.runtime import Model
 from barkid.parallel import map_in_order
 from barkid.photos.reader import Photo
 from barkid.photos.thumbnail import jpeg_url
 from barkid.reporting.document import Cell, Gallery, Picture, Table, percent
 from barkid.training.augment import to_unit_range
 from barkid.training.barknet import BarkNetLite
-from barkid.training.finish import finish, rebuild_network
-from barkid.training.learn import learn
+from barkid.training.finish import rebuild_network
 from barkid.training.recipe import BARKNET
 
 MOST_PICTURED = 60
@@ -44,14 +44,7 @@ class Case:
 
 def explanations(setting: Setting) -> list[Table | Gallery]:
     samples = setting.with_split()
-    if named := setting.options.model:
-        model = load(None if named == "builtin" else named)
-    else:
-        recipe, folder = setting.recipe(BARKNET), setting.folder / "runs" / "reference"
-        learned = learn(
-            samples, folder, recipe, device=setting.options.device, progress=setting.progress
-        )
-        model = load(finish(learned, setting.progress).path)
+    model = reference_model(setting, samples)
     if model.card.backbone.name != BARKNET:
         raise ModelError(
             "Grad-CAM needs a BarkNet-Lite. For any other model, use `barkid explain`."
@@ -59,9 +52,7 @@ def explanations(setting: Setting) -> list[Table | Gallery]:
     lookup = LabelLookup(model.card.labels)
     tests = [it for it in samples if it.split == "test" and lookup.find(it.label) is not None]
     chosen = random.Random(0).sample(tests, min(len(tests), setting.budget.explained_photos))
-    entries, _ = scan(
-        chosen, lambda path: examine(path, model.card.backbone.side), setting.progress
-    )
+    entries, _ = scan(chosen, lambda path: examine(path, model.side), setting.progress)
     cases = [
         Case(
             it.content,

@@ -21,4 +21,4 @@ class ExperimentOptions:
     other_source: PathLike | None = None
     """`crossval`: its two further tests."""
     model: PathLike | None = None
-    """`explain`: a trained BarkNet-Lite, or `builtin`, in place of training one."""
+    """`explain` and `deploy`: a trained BarkNet-Lite, or `builtin`, in place of training one."""

@@ -116,6 +116,6 @@ def _fit(run: Run, backbone: str, folder: Path, progress: Progress) -> Outcome:
         run.name,
         truths=[sample.label for sample, _ in answered],
         predictions=[result.candidates[0].label for _, result in answered],
-        cost=cost_of_graph(model.file.backbone, model.card.backbone.side),
-        side=model.card.backbone.side,
+        cost=cost_of_graph(model.file.backbone, model.side),
+        side=model.side,
     )

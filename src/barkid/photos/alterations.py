@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from PIL import Image
@@ -19,7 +19,7 @@ def recompress(quality: int) -> Alteration:
     return alter
 
 
-def relight(gains: Sequence[float]) -> Alteration:
+def relight(gains: Iterable[float]) -> Alteration:
     """Multiply red, green and blue."""
     table = [min(255, round(level * gain)) for gain in gains for level in range(256)]
     return lambda image: image.point(table)

@@ -18,10 +18,11 @@ from PIL import Image, ImageCms, UnidentifiedImageError
 from PIL.ExifTags import Base
 
 from barkid.errors import PhotoError
+from barkid.photos.archive import find_member
 from barkid.photos.metadata import Metadata, read_metadata
 
 Pixels: TypeAlias = NDArray[np.uint8]
-Source: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any]
+Source: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 250_000_000
 MAX_FILE_BYTES = 1_000_000_000
@@ -63,7 +64,7 @@ def read_photo(source: Source, side: int) -> Photo:
     with _explained():
         if isinstance(source, Image.Image):
             return _prepare(source, side, is_ours=False)
-        with _open_file(Path(source)) as file:
+        with _open_bytes(source) if isinstance(source, bytes) else _open_file(Path(source)) as file:
             return _prepare(Image.open(file, formats=FORMATS), side, is_ours=True)
 
 
@@ -79,15 +80,27 @@ def content_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def _open_file(path: Path) -> io.BufferedReader:
+def _open_file(path: Path) -> io.BufferedReader | io.BytesIO:
+    if member := find_member(path):
+        _check_size(member[1].file_size)
+        return io.BytesIO(member[0].read(member[1]))
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise PhotoError("not a regular file")
-    if status.st_size == 0:
-        raise PhotoError("the file is empty")
-    if status.st_size > MAX_FILE_BYTES:
-        raise PhotoError(f"too large: the limit is {MAX_FILE_BYTES // 10**9} GB")
+    _check_size(status.st_size)
     return path.open("rb")
+
+
+def _open_bytes(content: bytes) -> io.BytesIO:
+    _check_size(len(content))
+    return io.BytesIO(content)
+
+
+def _check_size(size: int) -> None:
+    if size == 0:
+        raise PhotoError("the file is empty")
+    if size > MAX_FILE_BYTES:
+        raise PhotoError(f"too large: the limit is {MAX_FILE_BYTES // 10**9} GB")
 
 
 @contextmanager

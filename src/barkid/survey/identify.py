@@ -9,7 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from barkid.datasets.layout import TableOptions, input_files
+from barkid.datasets.dataset import input_files
+from barkid.datasets.field_exports import find_exports, holders, photos_beside, read_exports
+from barkid.datasets.layout import TableOptions
+from barkid.datasets.records import read_records
 from barkid.errors import DataError, OutputError
 from barkid.files import PathLike, as_paths, check_output, write_whole
 from barkid.model.naming import DEFAULT_TOP, Namer
@@ -135,7 +138,9 @@ class _Survey:
         self.roots = as_paths(paths)
         self.model, self.options, self.progress = model, options, progress
         self.namer = Namer(model.card, options.language, options.top)
-        self.photos = require_photos(self.roots)
+        self.exports = find_exports([*self.roots, *filter(os.path.exists, _named_table(options))])
+        self.records = read_exports(self.exports, progress) if self.exports else None
+        self.photos = self._photos()
         self.plan = self._plan() if options.trees or needs_trees else None
         if self.plan:
             report_strays(self.plan, progress)
@@ -154,8 +159,10 @@ class _Survey:
             self.plan = replace(self.plan, in_no_tree=strays)
 
     def inputs(self) -> list[Path]:
-        tables = input_files(self.options.trees, self.options.table) if self.options.trees else []
-        return [*self.roots, self.model.file.path, *tables]
+        tables = [
+            it for of in _named_table(self.options) for it in input_files(of, self.options.table)
+        ]
+        return [*self.roots, self.model.file.path, *tables, *self.exports, *holders(self.exports)]
 
     def results(self) -> Iterator[rows.Result]:
         if self.plan:
@@ -180,8 +187,17 @@ class _Survey:
         self.statuses[result.status] += 1
         return self._withholder.apply(result) if self._withholder else result
 
+    def _photos(self) -> list[Found]:
+        if not self.records:
+            return require_photos(self.roots)
+        recorded = [photo for record in self.records.rows for photo in record.photos]
+        return recorded + photos_beside(self.exports, self.roots)
+
     def _plan(self) -> Plan:
-        trees, table = self.options.trees, self.options.table
+        trees, table, positions = self.options.trees, self.options.table, self.options.positions
+        named = _named_table(self.options)
+        if self.records and (find_exports(named) or not named):
+            return by_table(self.exports[0], self.records, self.photos, positions, self.progress)
         if trees is None:
             return by_photo(self.photos, self.roots)
         if trees == "folders":
@@ -191,7 +207,12 @@ class _Survey:
         if not Path(trees).is_file():
             raise DataError(f"--trees takes folders, bursts or a table, and {trees} is not a file.")
         table = replace(table, photos=[*self.roots, *table.photos])
-        return by_table(Path(trees), self.photos, table, self.options.positions, self.progress)
+        records = read_records(Path(trees), table, self.progress)
+        return by_table(trees, records, self.photos, positions, self.progress)
+
+
+def _named_table(options: SurveyOptions) -> list[Path]:
+    return [] if options.trees in (None, "folders", "bursts") else [Path(options.trees or "")]
 
 
 def _choose_format(format: str | None, path: Path | None) -> str:

@@ -3,13 +3,12 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Literal
 
-from barkid.datasets.layout import TableOptions
-from barkid.datasets.records import CONFIRMED, RESULT_MARKS, Records, read_records
+from barkid.datasets.records import CONFIRMED, RESULT_MARKS, Records
 from barkid.datasets.tables import column_key
 from barkid.errors import DataError
+from barkid.files import PathLike
 from barkid.photos.finder import Found
 from barkid.progress import Progress
 from barkid.survey.dates import read_dates
@@ -25,13 +24,12 @@ DATE_NAMES = ("event date", "date", "survey date", "taken at", "today", "start")
 
 
 def by_table(
-    table: Path,
+    table: PathLike,
+    records: Records,
     found: Sequence[Found],
-    options: TableOptions,
     positions: Positions,
     progress: Progress,
 ) -> Plan:
-    records = read_records(table, options, progress)
     if not any(row.tree for row in records.rows):
         raise DataError(
             f"{table} has no `tree` column: name one with --tree-column, or several that together "

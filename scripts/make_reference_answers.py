@@ -1,0 +1,115 @@
+"""Write the answers that Python and the field page are both tested against.
+
+    python scripts/make_reference_answers.py
+
+Run it only when a rule changes on purpose, and then change the other language to match.
+"""
+
+import base64
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from barkid.model.card import Label, Thresholds
+from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_status, tree_verdict
+from barkid.model.results import Status
+from barkid.photos.alterations import relight
+from barkid.photos.drawn import draw_bark
+from barkid.photos.quality import quality_warnings
+from barkid.photos.reader import read_photo
+from barkid.text import guard_cell
+
+FILE = Path(__file__).parents[1] / "tests" / "reference_answers.json"
+SPECIES = SpeciesIndex([Label(label=str(at), scientific_name=it) for at, it in enumerate("abac")])
+CELLS = ["oak", "=1+1", " @x", "-3", "-3,5", "+1e3", "-oak", "'=x", "'oak", "\tx", ""]
+
+
+def saved(image, kind, **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def text(content):
+    return base64.b64encode(content).decode()
+
+
+def resizing():
+    bark, turned = draw_bark("plated", 0, 0), Image.Exif()
+    turned[274] = 6
+    see_through = bark.crop((0, 0, 40, 36)).convert("RGBA")
+    see_through.paste((255, 0, 0, 0), (0, 0, 20, 36))
+    for name, content, side in (
+        ("reduced by boxes, with a remainder", saved(bark.crop((0, 0, 76, 101)), "PNG"), 16),
+        ("enlarged one way", saved(bark.crop((0, 0, 33, 50)), "PNG"), 40),
+        (
+            "turned by EXIF",
+            saved(bark.crop((0, 0, 44, 60)), "JPEG", exif=turned, subsampling=0),
+            16,
+        ),
+        ("half transparent", saved(see_through, "PNG"), 16),
+    ):
+        pixels = read_photo(content, side).pixels.tobytes()
+        yield {"name": name, "file": text(content), "side": side, "pixels": text(pixels)}
+
+
+def quality():
+    bark = draw_bark("warty", 0, 0).resize((224, 224))
+    for image in (
+        bark,
+        *(relight(gains)(bark) for gains in ([0.3] * 3, [2.4] * 3, [0.7, 1.2, 0.6])),
+        bark.filter(ImageFilter.GaussianBlur(3)),
+        bark.crop((100, 0, 101, 224)).resize((224, 224)),
+        bark.convert("L"),
+    ):
+        content = saved(image, "JPEG", quality=50)
+        yield {"file": text(content), "warnings": quality_warnings(read_photo(content, 224).pixels)}
+
+
+def photos(random):
+    for _ in range(40):
+        limits = {"gates": {"a": 0.5, "b": -9}, "photo": random.choice([0.8, 0.8, None]), "tree": 1}
+        familiarity = [random.choice([0.25, 0.5, 0.5, 0.75]), random.choice([-10.0, -9, -9, -8])]
+        confidence, exposed = random.choice([0.79, 0.8, 0.99]), bool(random.random() < 0.8)
+        familiar = passes_gates(np.array(familiarity), limits["gates"])
+        status = photo_status(confidence, familiar, Thresholds(**limits), well_exposed=exposed)
+        yield {"given": [confidence, familiarity, limits, exposed], "status": status}
+
+
+def trees(random):
+    statuses = [Status.IDENTIFIED] * 3 + [Status.UNCERTAIN, Status.UNFAMILIAR]
+    for _ in range(60):
+        leaning, cut = random.dirichlet([0.4] * 4), random.choice([0.75, 0.75, 0.75, None])
+        votes = [
+            Vote(statuses[random.integers(5)], random.dirichlet(3 * leaning + 0.1).round(4))
+            for _ in range(random.integers(1, 5))
+        ]
+        verdict = tree_verdict(votes, SPECIES, cut)
+        given = [{"status": it.status, "probabilities": it.probabilities.tolist()} for it in votes]
+        yield {
+            "given": [given, SPECIES.of_label.tolist(), cut],
+            "status": verdict.status,
+            "disagreement": verdict.disagreement,
+            "probabilities": SPECIES.merge(verdict.probabilities).round(6).tolist(),
+        }
+
+
+def main():
+    random = np.random.default_rng(0)
+    parts = {
+        "resizing": resizing(),
+        "quality": quality(),
+        "photos": photos(random),
+        "trees": trees(random),
+        "cells": ([cell, guard_cell(cell)] for cell in CELLS),
+    }
+    blocks = (
+        f'"{name}": [\n' + ",\n".join(map(json.dumps, it)) + "\n]" for name, it in parts.items()
+    )
+    FILE.write_text("{\n" + ",\n".join(blocks) + "\n}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

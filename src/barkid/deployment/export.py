@@ -1,0 +1,116 @@
+"""`barkid export`: a checked ONNX or TFLite file, or the phone app."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from barkid.datasets.dataset import input_files
+from barkid.datasets.layout import TableOptions
+from barkid.datasets.scan import Unreadable
+from barkid.deployment.conversion import PRECISIONS, Converted, Converter
+from barkid.deployment.runtimes import require_litert
+from barkid.deployment.trial_photos import drawn_photos, labelled_photos
+from barkid.errors import DataError, ModelError, OutputError
+from barkid.field import site
+from barkid.field.setup import read_species_list
+from barkid.files import PathLike, check_output, write_bytes
+from barkid.model.description import describe_model
+from barkid.model.runtime import Model, as_model
+from barkid.progress import QUIET, Progress
+from barkid.text import some
+
+TARGETS = ("onnx", "tflite", "web")
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    path: Path
+    total_bytes: int
+    converted: Converted | None
+    """None for an app that only collects."""
+    unreadable: list[Unreadable]
+
+
+class ExportRefusedError(ModelError):
+    """The export answers worse than its source, so it was not written."""
+
+    def __init__(self, converted: Converted) -> None:
+        self.converted = converted
+        super().__init__(
+            f"The export was not written: {'; '.join(converted.comparison.faults())}. Choose "
+            "another precision, check on more photos, or accept it with --force."
+        )
+
+
+def export(
+    output: PathLike,
+    *,
+    to: str,
+    model: Model | PathLike | None = None,
+    precision: str = "fp32",
+    data: PathLike | None = None,
+    species: PathLike | None = None,
+    collect_only: bool = False,
+    table: TableOptions | None = None,
+    force: bool = False,
+    progress: Progress = QUIET,
+) -> ExportResult:
+    """`force` replaces an earlier export, and accepts one that fails its check."""
+    path = Path(output)
+    _check_choices(to, precision, data, for_web=bool(species or collect_only))
+    names = read_species_list(Path(species)) if species else []
+    if collect_only:
+        if model or data:
+            raise DataError("An app that only collects has no model: drop --model and --data.")
+        site.check_folder(path, force=force)
+        return ExportResult(path, site.write_site(path, names, {}), None, [])
+
+    loaded, beside = as_model(model), path.with_name(f"{path.name}.json")
+    if to == "web":
+        site.check_folder(path, force=force)
+    else:
+        inputs = [loaded.file.path, *(input_files(data, table) if data else [])]
+        if path.suffix.lower() == ".barkid":
+            raise OutputError(f"{path} would pass for a barkid model: end it with .{to}.")
+        for file in (path, beside):
+            check_output(file, inputs, force=force)
+    runtime = site.fetch_runtime(progress) if to == "web" else {}
+
+    photos = labelled_photos(loaded, data, table, progress) if data else drawn_photos(loaded)
+    converter = Converter(loaded, photos, progress)
+    converted = converter.convert(
+        "onnx" if to == "web" else to, precision, with_evidence=to == "web"
+    )
+    if converter.is_quantised:
+        progress.notice("This model's backbone is in int8 already, so it is exported as it is.")
+    _accept(converted, force, progress)
+    description = describe_model(loaded, converted.thresholds)
+    if to == "web":
+        files = runtime | {site.GRAPH: converted.content}
+        size = site.write_site(path, names, files, description)
+    else:
+        facts = {"precision": converted.precision, "check": converted.comparison}
+        text = msgspec.json.encode(msgspec.structs.asdict(description) | facts)
+        write_bytes(path, converted.content)
+        write_bytes(beside, msgspec.json.format(text))
+        size = len(converted.content)
+    return ExportResult(path, size, converted, photos.unreadable)
+
+
+def _check_choices(to: str, precision: str, data: PathLike | None, *, for_web: bool) -> None:
+    if to not in TARGETS or precision not in PRECISIONS:
+        raise DataError(f"--to takes {some(TARGETS)}, and --precision {some(PRECISIONS)}.")
+    if precision != "fp32" and not data:
+        raise DataError(f"{precision} is tuned and checked on labelled photos: give --data.")
+    if for_web and to != "web":
+        raise DataError("--species and --collect-only are for --to web.")
+    if to == "tflite":
+        require_litert()
+
+
+def _accept(converted: Converted, force: bool, progress: Progress) -> None:
+    if faults := converted.comparison.faults():
+        if not force:
+            raise ExportRefusedError(converted)
+        progress.notice(f"Written only because of --force: {'; '.join(faults)}.")

@@ -1,0 +1,38 @@
+"""Refitting the head's centre, calibration and gates to a quantised backbone."""
+
+from collections.abc import Mapping
+
+import msgspec
+import numpy as np
+from scipy.special import softmax
+
+from barkid.fitting.calibration import sharpness_for
+from barkid.fitting.head_graph import adjusted, head_weights
+from barkid.model.card import Thresholds
+from barkid.model.graphs import Floats, Graph
+from barkid.model.runtime import Model
+
+
+def retune(
+    model: Model, exact: Mapping[str, Floats], rounded: Mapping[str, Floats]
+) -> tuple[bytes, Thresholds]:
+    """From both backbones' descriptions of the same photos.
+
+    Those are training photos, on which labels would teach it to be too sure. So the source's
+    answers, which were calibrated on held-out photos, are the targets.
+    """
+    weights = head_weights(model.file.head)
+    # Rounded weights shift every photo's features alike, and that is most of the damage.
+    centre = weights["centre"] + (rounded["features"] - exact["features"]).mean(0)
+    before = model.head.run(exact)
+    after = Graph(adjusted(model.file.head, centre=centre)).run(rounded)
+    sharpness = sharpness_for(after["scores"], softmax(before["scores"] * weights["sharpness"], 1))
+
+    old, new = before["familiarity"], after["familiarity"]
+    gates = model.card.thresholds.gates
+    spread = (new.std(0) + 1e-9) / (old.std(0) + 1e-9)
+    cuts = new.mean(0) + (np.array(list(gates.values())) - old.mean(0)) * spread
+    thresholds = msgspec.structs.replace(
+        model.card.thresholds, gates=dict(zip(gates, cuts.tolist(), strict=True))
+    )
+    return adjusted(model.file.head, centre=centre, sharpness=sharpness), thresholds

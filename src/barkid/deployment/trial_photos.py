@@ -1,0 +1,96 @@
+"""The photos that an export is tuned on, and the others that it is then checked on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from barkid.datasets.dataset import Sample, load_dataset
+from barkid.datasets.layout import TableOptions
+from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, scan
+from barkid.errors import DataError
+from barkid.files import PathLike
+from barkid.model.naming import LabelLookup
+from barkid.model.runtime import Model
+from barkid.photos.drawn import PATTERNS, draw_bark
+from barkid.photos.reader import Photo, Pixels, read_photo
+from barkid.progress import Progress
+from barkid.text import count, some
+
+T = TypeVar("T")
+
+MOST_FOR_TUNING = 500
+MOST_FOR_CHECKING = 2000
+LEAST_PHOTOS = 10
+DRAWN_TREES = 4
+
+
+@dataclass(frozen=True)
+class TrialPhotos:
+    tuning: list[Pixels]
+    checking: list[Pixels]
+    origin: str
+    """Of the checking photos, in words."""
+    truths: list[int] | None = None
+    """Each one's species."""
+    unreadable: list[Unreadable] = field(default_factory=list)
+
+
+def drawn_photos(model: Model) -> TrialPhotos:
+    pictures = (draw_bark(name, tree, 0) for name in PATTERNS for tree in range(DRAWN_TREES))
+    pixels = [read_photo(picture, model.side).pixels for picture in pictures]
+    return TrialPhotos(pixels, pixels, "drawn pictures")
+
+
+def labelled_photos(
+    model: Model, data: PathLike, table: TableOptions | None, progress: Progress
+) -> TrialPhotos:
+    """It is checked on the test rows, or else the val rows, or else every third photo."""
+    lookup, given = LabelLookup(model.card.labels), load_dataset(data, table, progress)
+    known = {it.label: at for it in given if (at := lookup.find(it.label)) is not None}
+    if not (samples := [sample for sample in given if sample.label in known]):
+        labels = some(sorted({sample.label for sample in given}))
+        raise DataError(f"The model knows none of these labels: {labels}.")
+    tuning = [sample for sample in samples if sample.is_training]
+    split = next((it for it in ("test", "val") if any(s.split == it for s in samples)), None)
+    if split:
+        checking = [sample for sample in samples if sample.split == split]
+    else:
+        checking = tuning[::3]
+        del tuning[::3]
+    unreadable: list[Unreadable] = []
+
+    def read(chosen: list[Sample], most: int, purpose: str) -> list[Entry[Photo]]:
+        entries, failed = scan(_spread(chosen, most), lambda it: examine(it, model.side), progress)
+        report_unreadable(failed, progress)
+        unreadable.extend(failed)
+        if len(entries) < LEAST_PHOTOS:
+            raise DataError(
+                f"{data} has {count(len(entries), 'readable photo')} of the model's species to "
+                f"{purpose} on, and {LEAST_PHOTOS} are needed."
+            )
+        return entries
+
+    tuned, checked = (
+        read(tuning, MOST_FOR_TUNING, "tune"),
+        read(checking, MOST_FOR_CHECKING, "check"),
+    )
+    learned = {photo.hash for photo in model.file.memory.photos if photo.split == "train"}
+    if seen := sum(entry.facts.hash in learned for entry in checked):
+        progress.notice(
+            f"The model learned from {seen:,} of the photos that it is checked on. They hide a "
+            "loss of accuracy: give test rows if you have any."
+        )
+    return TrialPhotos(
+        [entry.content.pixels for entry in tuned],
+        [entry.content.pixels for entry in checked],
+        f"{split or 'labelled'} photos",
+        [int(model.species.of_label[known[entry.sample.label]]) for entry in checked],
+        unreadable,
+    )
+
+
+def _spread(items: Sequence[T], most: int) -> list[T]:
+    places = np.linspace(0, len(items) - 1, min(most, len(items)))
+    return [items[round(place)] for place in places]

@@ -1,0 +1,50 @@
+// The quality screen of barkid.photos.quality, which also supplies the limits.
+
+import { resize } from "./resize.js";
+
+export const BAD_EXPOSURE = ["too dark", "too bright"];
+
+/** @param {Picture} picture @param {Limits} limits @returns {string[]} */
+export function qualityWarnings(picture, limits) {
+  const { data } = picture.width === limits.SIDE ? picture : resize(picture, limits.SIDE, limits.SIDE);
+  const grey = new Uint8Array(data.length / 3).map(
+    (_, at) => 0.299 * data[3 * at] + 0.587 * data[3 * at + 1] + 0.114 * data[3 * at + 2] + 0.5);
+  const brightness = grey.reduce((sum, level) => sum + level, 0) / grey.length;
+  const clipped = grey.filter((level) => level >= 250).length / grey.length;
+  if (brightness < limits.DARKEST_MEAN) return ["too dark"];
+  if (brightness > limits.BRIGHTEST_MEAN || clipped > limits.MOST_CLIPPED) return ["too bright"];
+  return [...blur(grey, limits), ...colour(picture, limits)];
+}
+
+/** @param {Uint8Array} grey @param {Limits} limits */
+function blur(grey, { SIDE, COARSE_STEP, NOISE_ENERGY, LEAST_SHARPNESS }) {
+  const curvature = (/** @type {number} */ step) => {
+    let sum = 0, count = 0;
+    for (let row = COARSE_STEP; row < SIDE - COARSE_STEP; row += 3) {
+      for (let at = row * SIDE + COARSE_STEP; at < (row + 1) * SIDE - COARSE_STEP; at += 3, count++) {
+        sum += (grey[at + step] + grey[at - step] - 2 * grey[at]) ** 2;
+      }
+    }
+    return sum / count;
+  };
+  const sharpness = [[0, 1], [1, 0], [1, 1], [1, -1]].map(([down, across]) => {
+    const step = down * SIDE + across;
+    return (curvature(step) - NOISE_ENERGY) / (curvature(step * COARSE_STEP) + NOISE_ENERGY) / (down + Math.abs(across));
+  });
+  if (Math.min(...sharpness) >= LEAST_SHARPNESS) return [];
+  return [Math.max(...sharpness) > LEAST_SHARPNESS ? "motion blur" : "out of focus"];
+}
+
+/** @param {Picture} picture @param {Limits} limits */
+function colour({ width, height, data }, limits) {
+  let tint = 0, background = 0, count = 0;
+  for (let row = 0; row < height; row += 5) {
+    for (let column = 0; column < width; column += 5, count++) {
+      const [red, green, blue] = data.subarray((row * width + column) * 3);
+      tint = Math.max(tint, Math.abs(red - green), Math.abs(blue - green));
+      background += Number((green > 1.1 * red && green > 1.3 * blue) || (blue > 1.25 * red && blue > 150));
+    }
+  }
+  if (tint <= 2) return ["colour is missing"];
+  return background / count > limits.MOST_BACKGROUND ? ["mostly background"] : [];
+}

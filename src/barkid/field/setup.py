@@ -1,0 +1,61 @@
+"""The page's own files, and what it is told of the model and the crew's species."""
+
+import io
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from PIL import Image
+
+from barkid.datasets.layout import LABEL_NAMES
+from barkid.datasets.tables import read_sheets
+from barkid.errors import DataError
+from barkid.model.description import Description
+from barkid.photos import quality
+from barkid.photos.drawn import draw_bark
+from barkid.photos.reader import MAX_PIXELS, MIN_SIDE, OVERSAMPLING
+from barkid.text import tidy
+
+PAGE = Path(__file__).parent / "page"
+MAX_SPECIES = 20_000
+ICON_SIDES = (192, 512)
+
+Engine = Literal["browser", "server"]
+
+
+def page_files(
+    engine: Engine, species: list[str], model: Description | None = None
+) -> dict[str, bytes]:
+    limits = {
+        name: value
+        for name, value in vars(quality).items()
+        if name.isupper() and isinstance(value, int | float)
+    }
+    limits |= {"MAX_PIXELS": MAX_PIXELS, "MIN_SIDE": MIN_SIDE, "OVERSAMPLING": OVERSAMPLING}
+    setup = {"engine": engine, "species": species, "model": model, "limits": limits}
+    own = (path for path in PAGE.iterdir() if not path.name.endswith(".d.ts"))
+    return (
+        {path.name: path.read_bytes() for path in sorted(own)}
+        | {f"icon-{side}.png": _icon(side) for side in ICON_SIDES}
+        | {"setup.json": msgspec.json.encode(setup)}
+    )
+
+
+def read_species_list(table: Path) -> list[str]:
+    """A table with a `species` column."""
+    sheets = read_sheets(table, LABEL_NAMES)
+    found = ((sheet, column) for sheet in sheets if (column := sheet.find(LABEL_NAMES)))
+    if not (place := next(found, None)):
+        raise DataError(f"{table} has no column named species: put that word above the names.")
+    names = list(dict.fromkeys(filter(None, (tidy(row.text(place[1])) for row in place[0].rows))))
+    if not 0 < len(names) <= MAX_SPECIES:
+        raise DataError(f"{table} lists {len(names):,} species: give 1 to {MAX_SPECIES:,}.")
+    return names
+
+
+def _icon(side: int) -> bytes:
+    patch = draw_bark("plated", 0, 0).resize(
+        (side, side), Image.Resampling.BICUBIC, (40, 40, 168, 168)
+    )
+    patch.quantize(16).save(png := io.BytesIO(), "PNG")
+    return png.getvalue()

@@ -1,0 +1,75 @@
+"""Reading the field app's zips. The tables here are format 1, which must always open."""
+
+import shutil
+import zipfile
+
+import pytest
+from support import Notes, read_csv, run
+
+import barkid
+from barkid import SurveyOptions
+from barkid.datasets.dataset import load_dataset
+
+HEADER = "tree,path,confirmed_species,plot,revision,deleted,format\n"
+
+
+@pytest.fixture
+def export(sure_photos, tmp_path):
+    def write(name, *rows, inside=""):
+        (path := tmp_path / "exports" / name).parent.mkdir(exist_ok=True)
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(f"{inside}barkid-trees.csv", HEADER + "\n".join(rows))
+            for photo in {row.split(",")[1] for row in rows} - {"", "lost.jpg"}:
+                archive.write(sure_photos[photo.removesuffix(".jpg")][0], inside + photo)
+        return path
+
+    return write
+
+
+def named(*paths, trees="folders"):
+    return {it.tree: it.species for it in barkid.identify_trees(paths, SurveyOptions(trees=trees))}
+
+
+def test_the_latest_revision_wins_in_any_order(export):
+    old = export("b.zip", "t1,plated.jpg,Oak,1,9,,1", "t2,ringed.jpg,Ash,1,1,,1")
+    new = export("a.zip", "t1,plated.jpg,Elm,1,10,,1", "t2,,,,2,yes,1", "t3,,Yew,1,1,,1")
+    shutil.copy(new, new.with_name("a (1).zip"))
+    expected = {"t1": "Elm", "t3": "Yew"}
+    assert named(old, new) == named(new, old) == named(old.parent, trees=old.parent) == expected
+    assert [it.label for it in load_dataset(old.parent, None, Notes())] == ["Elm"]
+
+
+def test_unzipped_and_rezipped_exports_read_the_same(export, tmp_path):
+    rezipped = export("a.zip", "t1,plated.jpg,Oak,1,1,,1", inside="survey/")
+    shutil.unpack_archive(rezipped, folder := tmp_path / "unzipped")
+    table = folder / "survey/barkid-trees.csv"
+    assert named(rezipped) == named(folder) == named(folder, trees=table) == {"t1": "Oak"}
+
+
+def test_results_can_be_given_back_and_never_replace_an_export(export, tmp_path):
+    path = export("barkid-a.zip", "t1,plated.jpg,Oak,1,1,,1")
+    run("identify", path, "--trees", path, "--output", tmp_path / "trees.csv")
+    assert read_csv(tmp_path / "trees.csv")[0]["plot"] == "1"
+    (sample,) = load_dataset(tmp_path / "trees.csv", None, Notes())
+    assert (sample.label, sample.error) == ("Oak", None)
+    assert named(path, trees=tmp_path / "trees.csv") == {"t1": "Oak"}
+    assert "1 photo" in run("identify", path).stderr
+    with pytest.raises(barkid.OutputError, match="is an input"):
+        barkid.write_survey(path.parent, path, force=True)
+    with pytest.raises(barkid.OutputError, match="is an input"):
+        barkid.fit(path.parent, path, force=True)
+
+
+def test_faults_name_their_cause(export, sure_photos, tmp_path):
+    (tree,) = barkid.identify_trees(export("a.zip", "t1,lost.jpg,,,1,,1"), SurveyOptions())
+    assert "missing" in tree.error
+    shutil.copy(sure_photos["plated"][0], tmp_path / "exports/loose.jpg")
+    with pytest.raises(barkid.DataError, match="beside other photos"):
+        load_dataset(tmp_path / "exports", None, Notes())
+    for row, cause in (("t1,,,,1,,2", "newer app"), ("t1,,,,,,1", "line 2")):
+        with pytest.raises(barkid.DataError, match=cause):
+            named(export("b.zip", row))
+    cut = export("barkid-c.zip", "t1,plated.jpg,Oak,1,1,,1")
+    cut.write_bytes(cut.read_bytes()[:-500])
+    with pytest.raises(barkid.DataError, match="cut short"):
+        named(cut.parent)

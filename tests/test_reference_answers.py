@@ -1,0 +1,99 @@
+"""Python and the field page must both give the answers in reference_answers.json."""
+
+import base64
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import hosted
+
+import barkid
+from barkid.model.card import Label, Thresholds
+from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_status, tree_verdict
+from barkid.photos.quality import quality_warnings
+from barkid.photos.reader import read_photo
+from barkid.text import guard_cell
+
+REFERENCE = json.loads(Path(__file__).with_name("reference_answers.json").read_bytes())
+
+IN_JAVASCRIPT = """async (reference) => {
+  const modules = ["resize", "quality", "decision", "packing"].map((it) => import(`./${it}.js`));
+  const page = Object.assign({}, ...(await Promise.all(modules)));
+  const { limits } = await (await fetch("setup.json")).json();
+  const read = async ({ file, side = 224 }) => {
+    const blob = new Blob([Uint8Array.from(atob(file), (it) => it.charCodeAt(0))]);
+    return page.squash(await createImageBitmap(blob), side, limits);
+  };
+  const readAll = (cases) => Promise.all(cases.map(read));
+  return {
+    resizing: (await readAll(reference.resizing)).map((it) => [...it.data]),
+    quality: (await readAll(reference.quality)).map((it) => page.qualityWarnings(it, limits)),
+    photos: reference.photos.map((it) => page.photoStatus(...it.given)),
+    trees: reference.trees.map((it) => page.treeVerdict(...it.given)),
+    cells: reference.cells.map(([cell]) => page.guardCell(cell)),
+  };
+}"""
+
+
+def in_python():
+    def read(case):
+        return read_photo(base64.b64decode(case["file"]), case.get("side", 224)).pixels
+
+    def photo(confidence, familiarity, limits, exposed):
+        familiar = passes_gates(np.array(familiarity), limits["gates"])
+        return photo_status(confidence, familiar, Thresholds(**limits), well_exposed=exposed)
+
+    def tree(votes, species_of_label, cut):
+        species = SpeciesIndex([Label(label=str(it)) for it in species_of_label])
+        votes = [Vote(it["status"], np.array(it["probabilities"])) for it in votes]
+        verdict = tree_verdict(votes, species, cut)
+        merged = species.merge(verdict.probabilities)
+        return dict(status=verdict.status, disagreement=verdict.disagreement, probabilities=merged)  # noqa: C408
+
+    return {
+        "resizing": [read(it).ravel() for it in REFERENCE["resizing"]],
+        "quality": [quality_warnings(read(it)) for it in REFERENCE["quality"]],
+        "photos": [photo(*it["given"]) for it in REFERENCE["photos"]],
+        "trees": [tree(*it["given"]) for it in REFERENCE["trees"]],
+        "cells": [guard_cell(cell) for cell, _ in REFERENCE["cells"]],
+    }
+
+
+@pytest.fixture(scope="module", params=["python", "javascript"])
+def answers(request, tmp_path_factory):
+    if request.param == "python":
+        return in_python()
+    site = barkid.export(tmp_path_factory.mktemp("site"), to="web", collect_only=True).path
+    with hosted(site) as (url, _), request.getfixturevalue("browser").new_page() as page:
+        page.goto(url)
+        return page.evaluate(IN_JAVASCRIPT, REFERENCE)
+
+
+def test_resizing(answers):
+    for case, pixels in zip(REFERENCE["resizing"], answers["resizing"], strict=True):
+        gaps = np.array(pixels, int) - np.frombuffer(base64.b64decode(case["pixels"]), np.uint8)
+        assert np.abs(gaps).max() <= 2 and np.abs(gaps).mean() < 0.3, case["name"]
+
+
+def test_retake_hints(answers):
+    assert answers["quality"] == [it["warnings"] for it in REFERENCE["quality"]]
+    assert len({it for warnings in answers["quality"] for it in warnings}) == 6
+
+
+def test_the_status_of_a_photo(answers):
+    assert answers["photos"] == [it["status"] for it in REFERENCE["photos"]]
+    assert len(set(answers["photos"])) == 3
+
+
+def test_combining_a_trees_photos(answers):
+    for case, verdict in zip(REFERENCE["trees"], answers["trees"], strict=True):
+        assert [verdict[it] for it in ("status", "disagreement")] == [
+            case[it] for it in ("status", "disagreement")
+        ]
+        assert np.allclose(verdict["probabilities"], case["probabilities"], atol=1e-5)
+    assert len({it["status"] for it in answers["trees"]}) == 3
+
+
+def test_cells_stay_text(answers):
+    assert answers["cells"] == [guarded for _, guarded in REFERENCE["cells"]]
