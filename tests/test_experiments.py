@@ -119,6 +119,12 @@ def test_leakage(labelled, tmp_path):
     )
 
 
+def test_deploy(labelled, tmp_path):
+    smoke("deploy", labelled, tmp_path)
+    rows = json.loads((tmp_path / "tables/forms.json").read_bytes())
+    assert len(rows) == 9 and all(row["Accuracy %"] is not None and row["ms"] > 0 for row in rows)
+
+
 def test_explain(labelled, tmp_path):
     smoke("explain", labelled, tmp_path)
     assert list(table(tmp_path, "faithfulness")) == [

@@ -20,7 +20,7 @@ IN_THE_PAPERS = [
     *("tf_efficientnetv2_b0.in1k", "tf_efficientnetv2_s.in1k", "ghostnetv2_100.in1k"),
     *("efficientformerv2_s0.snap_dist_in1k", "efficientformerv2_s1.snap_dist_in1k"),
     *("mobilevit_s.cvnets_in1k", "mobilevitv2_100.cvnets_in1k"),
-    *("resnet101.a1_in1k", "resnet50.a1_in1k", "vgg19.tv_in1k", "densenet121.tv_in1k"),
+    *("resnet101.tv_in1k", "resnet50.tv_in1k", "vgg19.tv_in1k", "densenet121.tv_in1k"),
     *("legacy_xception.tf_in1k", "inception_v3.tf_in1k", "inception_resnet_v2.tf_in1k"),
     "mobilenetv3_large_100.ra_in1k",
 ]
@@ -76,5 +76,5 @@ def test_weights_that_cannot_be_had_are_never_replaced_by_random_ones(labelled, 
     done = run(
         "train", labelled, "--recipe=resnet101", "--output", tmp_path / "run", env=offline, expect=2
     )
-    assert "resnet101.a1_in1k could not be had" in done.stderr
+    assert "resnet101.tv_in1k could not be had" in done.stderr
     assert not (tmp_path / "run").exists()

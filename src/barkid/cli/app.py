@@ -1,5 +1,6 @@
 """The `barkid` command, and its exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -64,3 +65,5 @@ def main() -> None:
             os._exit(COULD_NOT_RUN)
         tell(f"Error: {str(error) or 'out of memory'}")
         sys.exit(COULD_NOT_RUN)
+    finally:
+        gc.freeze()  # Sweeping every module on the way out would take a tenth of a short run.

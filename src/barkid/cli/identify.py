@@ -58,12 +58,14 @@ def identify(
     ] = None,
 ) -> None:
     """Give each photo or tree a species, a shortlist, or an honest "unfamiliar"."""
+    from barkid.model.file import ModelFile
     from barkid.model.results import Status
-    from barkid.model.runtime import load
+    from barkid.model.runtime import Model
+
+    loaded = Model(ModelFile(model))  # It goes on loading while the rest is imported.
     from barkid.survey.darwin_core import Publication
     from barkid.survey.identify import SurveyOptions, write_survey
 
-    loaded = load(model)
     summary = write_survey(
         paths,
         output or standard_output(),

@@ -104,6 +104,9 @@ def evaluate(
     output: Annotated[
         Path | None, Option(help="A folder for an HTML report and its tables.")
     ] = None,
+    robustness: Annotated[
+        bool, Option("--robustness", help="Also score the photos as other phones would alter them.")
+    ] = False,
     as_json: AsJson = False,
     force: Force = False,
 ) -> None:
@@ -111,7 +114,14 @@ def evaluate(
     import barkid
 
     result = barkid.evaluate(
-        data, model=model, split=split, output=output, table=table, force=force, progress=PROGRESS
+        data,
+        model=model,
+        split=split,
+        output=output,
+        robustness=robustness,
+        table=table,
+        force=force,
+        progress=PROGRESS,
     )
     (show_json if as_json else views.show_evaluation)(result)
     finish(result.unreadable)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from barkid.cli.terminal import show, show_table
+from barkid.cli.terminal import show, show_report_table, show_table
 from barkid.text import count, some
 
 if TYPE_CHECKING:
@@ -113,6 +113,10 @@ def show_evaluation(result: Evaluation) -> None:
     if result.left_out_as_learned:
         show(f"Left out as learned from: {count(result.left_out_as_learned, 'photo')}.")
     show()
+    if result.robustness:
+        from barkid.evaluation.robustness import robustness_table
+
+        show_report_table(robustness_table(result, result.robustness))
     matrix = result.confusion_matrix
     # The matrix, row by row and without its zeros, so that it fits for any number of species.
     mistakes = {

@@ -11,6 +11,7 @@ from barkid.datasets.dataset import SPLIT_NAMES, Sample, load_dataset
 from barkid.datasets.layout import TableOptions
 from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, scan
 from barkid.errors import DataError
+from barkid.evaluation.robustness import Altered, robustness_table, score_altered
 from barkid.files import PathLike, check_output, write_bytes
 from barkid.fitting.head_graph import head_weights
 from barkid.model.decision import Vote, tree_verdict
@@ -53,6 +54,7 @@ class Evaluation(Scores, frozen=True, kw_only=True):
     worst_pairs: list[Confusion]
     by_tree: Scores | None
     unknown_labels: Strangers | None
+    robustness: dict[str, Altered] | None
     left_out_as_learned: int
     unreadable: list[Unreadable]
 
@@ -63,6 +65,7 @@ def evaluate(
     model: Model | PathLike | None = None,
     split: str = "test",
     output: PathLike | None = None,
+    robustness: bool = False,
     table: TableOptions | None = None,
     force: bool = False,
     progress: Progress = QUIET,
@@ -101,9 +104,8 @@ def evaluate(
     truths, votes = loaded.species.of_label[labels], [entry.content for entry in scored]
     by_label = np.array([vote.probabilities for vote in votes])
     merged, sharpness = loaded.species.merge(by_label), head_weights(loaded.file.head)["sharpness"]
-    answers = Answers(
-        loaded.card, truths, merged, float(sharpness), [it.sample.path for it in scored]
-    )
+    paths = [entry.sample.path for entry in scored]
+    answers = Answers(loaded.card, truths, merged, float(sharpness), paths)
     pairs = answers.pairs
     trees = [(it.sample.label, it.sample.tree or it.sample.path) for it in scored]
     result = Evaluation(
@@ -119,13 +121,17 @@ def evaluate(
         worst_pairs=worst_confusions(*pairs),
         by_tree=_score_trees(loaded, scored, truths.tolist()),
         unknown_labels=Strangers(len(strangers), float(np.mean(strangers))) if strangers else None,
+        robustness=score_altered(loaded, paths, truths.tolist(), progress) if robustness else None,
         left_out_as_learned=len(entries) - len(fresh),
         unreadable=[Unreadable(encodable(it.path), it.error) for it in unreadable],
     )
     if output:
         write_bytes(Path(output, FIGURES), msgspec.json.format(msgspec.json.encode(result)))
         notes = [f"On {split} photos of {Path(data).resolve().name} that it did not learn from."]
-        Report(loaded.card.name, notes, answer_parts(answers, result)).write(Path(output))
+        report = Report(loaded.card.name, notes, answer_parts(answers, result))
+        if result.robustness:
+            report.parts.append(robustness_table(result, result.robustness))
+        report.write(Path(output))
     return result
 
 

@@ -21,7 +21,7 @@ class Budget:
 
 
 _SMOKE = ("epochs=1", "network.size=96", "batch_size=8", "optimiser.warmup_epochs=0")
-_SMOKE_LABELS, _SMOKE_PHOTOS = 3, 30
+_SMOKE_LABELS, _SMOKE_PHOTOS = 3, 20
 
 BUDGETS = {
     "smoke": Budget(

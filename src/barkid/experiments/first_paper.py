@@ -25,7 +25,7 @@ FIRST_PAPERS_BACKBONES = {
     "ghostnetv2_100.in1k": 93.72,
 }
 SECOND_PAPERS_BACKBONES = (
-    *("resnet101.a1_in1k", "resnet50.a1_in1k", "vgg19.tv_in1k", "densenet121.tv_in1k"),
+    *("resnet101.tv_in1k", "resnet50.tv_in1k", "vgg19.tv_in1k", "densenet121.tv_in1k"),
     *("legacy_xception.tf_in1k", "inception_v3.tf_in1k", "inception_resnet_v2.tf_in1k"),
     "mobilenetv3_large_100.ra_in1k",
 )

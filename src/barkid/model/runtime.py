@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
 import msgspec
@@ -50,9 +51,15 @@ class Model:
         self.card = file.card
         self.side = file.card.backbone.side
         self.species = SpeciesIndex(file.card.labels)
-        self.backbone = Backbone(file.backbone)
         self.head = Head(file.head)
-        self._check_parts_fit()
+        # Loading takes as long as decoding a large photo, so the two go on side by side.
+        pool = ThreadPoolExecutor(1)
+        self._loading = pool.submit(self._load_backbone)
+        pool.shutdown(wait=False)
+
+    @property
+    def backbone(self) -> Backbone:
+        return self._loading.result()
 
     def identify(
         self, photos: Sources, *, top: int = DEFAULT_TOP, language: str | None = None
@@ -103,21 +110,25 @@ class Model:
             status, probabilities.tobytes(), warnings, photo.metadata, thumbnail=thumbnail
         )
 
-    def _check_parts_fit(self) -> None:
+    def _load_backbone(self) -> Backbone:
+        backbone = Backbone(self.file.backbone)
         expected = [
-            (self.backbone.inputs, "pixels", [self.side, self.side, 3]),
+            (backbone.inputs, "pixels", [self.side, self.side, 3]),
             (self.head.outputs, "probabilities", [len(self.card.labels)]),
             (self.head.outputs, "familiarity", [len(self.card.thresholds.gates)]),
-            *((self.backbone.outputs, name, of[1:]) for name, of in self.head.inputs.items()),
+            *((backbone.outputs, name, of[1:]) for name, of in self.head.inputs.items()),
         ]
         for shapes, name, shape in expected:
             if shapes.get(name, [])[1:] != shape:
                 raise ModelError(f"{self.file.path} is damaged: its parts disagree on `{name}`.")
+        return backbone
 
 
 def load(path: PathLike | None = None) -> Model:
     """Load a `.barkid` file or, with no path, the built-in model."""
-    return Model(ModelFile(path))
+    model = Model(ModelFile(path))
+    _ = model.backbone  # So that a damaged file is reported here.
+    return model
 
 
 def as_model(model: Model | PathLike | None) -> Model:

@@ -12,11 +12,7 @@ Alteration: TypeAlias = Callable[[Image.Image], Image.Image]
 
 
 def recompress(quality: int) -> Alteration:
-    def alter(image: Image.Image) -> Image.Image:
-        image.save(jpeg := io.BytesIO(), "JPEG", quality=quality)
-        return Image.open(jpeg)
-
-    return alter
+    return lambda image: Image.open(io.BytesIO(_as_jpeg(image, quality)))
 
 
 def relight(gains: Iterable[float]) -> Alteration:
@@ -34,11 +30,17 @@ def turn(image: Image.Image) -> Image.Image:
     return image.transpose(Image.Transpose.ROTATE_90)
 
 
-def _to_twelve_megapixels(image: Image.Image) -> Image.Image:
-    return recompress(92)(rescale(image, math.sqrt(12e6 / (image.width * image.height))))
+def _as_jpeg(image: Image.Image, quality: int) -> bytes:
+    image.save(jpeg := io.BytesIO(), "JPEG", quality=quality)
+    return jpeg.getvalue()
 
 
-OTHER_PHONES: dict[str, Alteration] = {
+def _to_twelve_megapixels(image: Image.Image) -> bytes:
+    """As a file, since a large one is decoded in another way."""
+    return _as_jpeg(rescale(image, math.sqrt(12e6 / (image.width * image.height))), 92)
+
+
+OTHER_PHONES: dict[str, Callable[[Image.Image], Image.Image | bytes]] = {
     "JPEG quality 60": recompress(60),
     "20% darker": relight([0.8] * 3),
     "20% brighter": relight([1.2] * 3),

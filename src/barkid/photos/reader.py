@@ -68,6 +68,15 @@ def read_photo(source: Source, side: int) -> Photo:
             return _prepare(Image.open(file, formats=FORMATS), side, is_ours=True)
 
 
+def read_whole(path: Path) -> Image.Image:
+    """Upright and in sRGB, at its own size."""
+    with _explained(), _open_file(path) as file:
+        image = Image.open(file, formats=FORMATS)
+        image.load()
+        upright = _turn(_to_eight_bit_channels(image), _read_exif(image)[0])
+        return _to_srgb(upright, image.info.get("icc_profile"))
+
+
 def read_header(path: Path) -> Metadata:
     """EXIF alone, without the cost of decoding."""
     with _explained(), _open_file(path) as file:
@@ -144,12 +153,15 @@ def _prepare(image: Image.Image, side: int, *, is_ours: bool) -> Photo:
     image = _to_eight_bit_channels(image)
     if (factor := min(image.size) // enough) > 1:
         image = image.reduce(factor)
-    if orientation in _TO_UPRIGHT:
-        image = image.transpose(_TO_UPRIGHT[orientation])
+    image = _turn(image, orientation)
     if (image.width > image.height) != (width > height):
         width, height = height, width
     image = image.resize((side, side), Image.Resampling.BILINEAR)
     return Photo(np.asarray(_to_srgb(image, profile)), (width, height), metadata)
+
+
+def _turn(image: Image.Image, orientation: Any) -> Image.Image:
+    return image.transpose(_TO_UPRIGHT[orientation]) if orientation in _TO_UPRIGHT else image
 
 
 def _read_exif(image: Image.Image) -> tuple[Any, Metadata]:
