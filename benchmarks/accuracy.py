@@ -1,4 +1,4 @@
-"""Every accuracy figure in docs/results.md: python benchmarks/accuracy.py [DATA]
+"""Every accuracy figure in docs/results.md: python benchmarks/accuracy.py [builtin] [best] [fast]
 
 Each model is fitted with default options, and scored on test rows through `barkid identify`.
 """
@@ -10,18 +10,14 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from common import BARKID, DATA, timed
+from common import BARKID, DATA, split_rows, timed
 
 PHOTOS_PER_TREE = 5
 
 
 class Bench:
-    def __init__(self, data, work):
-        self.data, self.work = data, work
-
-    def rows(self, split_name):
-        with (self.data / f"barkvn50-{split_name}.csv").open(encoding="utf-8") as file:
-            return [row | {"path": self.data / row["path"]} for row in csv.DictReader(file)]
+    def __init__(self, work):
+        self.work = work
 
     def table(self, rows):
         with (path := self.work / "table.csv").open("w", newline="", encoding="utf-8") as file:
@@ -58,8 +54,16 @@ class Bench:
                 members[: len(members) // PHOTOS_PER_TREE * PHOTOS_PER_TREE]
             )
         ]
-        results = self.identify(model, self.data / "barkvn50", "--trees", self.table(grouped))
+        results = self.identify(model, DATA / "barkvn50", "--trees", self.table(grouped))
         report("runs of five", results, [row["recorded_species"] for row in results])
+
+    def robustness(self, model):
+        options = [DATA / "barkvn50-block.csv", *model, "--robustness", "--json"]
+        plain = json.loads(timed(*BARKID, "evaluate", *options).output)
+        print(f"  calibration error {plain['ece']:.3f}; changes in top-1 and in identified:")
+        for name, it in plain["robustness"].items():
+            changes = (f"{100 * (it[key] - plain[key]):+.1f}" for key in ("accuracy", "identified"))
+            print(f"    {name}: {', '.join(changes)}")
 
     def strangers(self, model, title, *paths):
         named = [row["status"] == "identified" for row in self.identify(model, *paths)]
@@ -81,12 +85,12 @@ def test_rows(rows):
 
 
 def main(bench):
-    block, bark101 = bench.rows("block"), bench.data / "bark101-part"
+    block, bark101 = split_rows("block"), DATA / "bark101-part"
 
     def score_block(model):
         bench.score(model, test_rows(block))
         bench.score_trees(model, test_rows(block))
-        bench.strangers(model, "not bark", bench.data / "not-bark")
+        bench.strangers(model, "not bark", DATA / "not-bark")
         bench.strangers(model, "Bark-101", bark101)
 
     print("built-in model, block split")
@@ -95,7 +99,7 @@ def main(bench):
         score_block(bench.fit("block split", bench.table(block), backbone))
         bench.fit("block split again, from the cache", bench.table(block), backbone)
         for name in ("random", "ten"):
-            rows = bench.rows(name)
+            rows = split_rows(name)
             bench.score(bench.fit(f"{name} split", bench.table(rows), backbone), test_rows(rows))
     for backbone in ("best", "fast", "builtin"):
         rows = [{"path": it, "label": it.parent.name} for it in sorted(bark101.glob("test/*/*"))]

@@ -1,52 +1,99 @@
-"""Whole processes on 12 MP photos, beside a timm loop: python benchmarks/speed.py [DATA]
+"""barkid beside its peers: python benchmarks/speed.py [large] [small] [fit] [train]
 
-The photos are mosaics of BarkVN-50 photos, each enlarged twice, saved at JPEG quality 92.
+Times are of whole processes. Ultralytics (AGPL) takes part if you install it.
 """
 
-import random
+import compileall
+import csv
+import json
+import shutil
 import statistics
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 
-from common import BARKID, DATA, timed
-from PIL import Image
+from common import BARKID, DATA, mosaic, timed
 
-PHOTOS, REPEATS = 200, 3
-SIZE, TILE = (3024, 4032), (606, 808)
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
-CONTENDERS = {
-    "barkid": [*BARKID, "identify", "--format=jsonl"],
-    "timm loop": [*PEERS, "timm"],
-    "decoding alone": [*PEERS, "decode"],
-}
+IDENTIFY = [*BARKID, "identify", "--format=jsonl"]
+BLOCK = DATA / "barkvn50-block.csv"
+LARGE_PHOTOS, TRAINING_PHOTOS = 200, 480
+MOST_REPEATS, PATIENCE_SECONDS = 5, 8
 
 
-def save_mosaic(tiles, path):
-    choose, mosaic = random.Random(path.name).choice, Image.new("RGB", SIZE)
-    for left in range(0, SIZE[0], TILE[0]):
-        for top in range(0, SIZE[1], TILE[1]):
-            mosaic.paste(Image.open(choose(tiles)).resize(TILE), (left, top))
-    mosaic.save(path, quality=92)
+def median_seconds(*command):
+    times = []
+    while len(times) < MOST_REPEATS and sum(times) < PATIENCE_SECONDS:
+        times.append(timed(*command).seconds)
+    return statistics.median(times)
 
 
-def main(data):
-    tiles = sorted((data / "barkvn50").glob("*/*.JPG"))
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{number}.jpg") for number in range(PHOTOS)]
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda path: save_mosaic(tiles, path), paths))
-        for title, target in (("One photo", paths[0]), (f"{PHOTOS} photos", folder)):
-            rounds = [
-                {name: timed(*command, target).seconds for name, command in CONTENDERS.items()}
-                for _ in range(REPEATS)
-            ]
-            medians = {name: statistics.median(it[name] for it in rounds) for name in CONTENDERS}
-            print(f"{title} of 12 MP, median of {REPEATS}")
-            for name, seconds in medians.items():
-                print(f"  {name:15} {seconds:6.2f} s  {seconds / medians['barkid']:5.2f}x barkid")
+def race(title, target, ours, theirs):
+    commands = ours | {name: [*PEERS, name] for name in theirs}
+    seconds = {name: median_seconds(*command, target) for name, command in commands.items()}
+    print(title)
+    for name, time in seconds.items():
+        ratios = (f"{time / seconds[it]:5.2f}x {it}" for it in ours if name in theirs)
+        print(f"  {name:14} {time:6.2f} s  {'  '.join(ratios)}")
+
+
+def with_backbone(backbone, work):
+    """All 50 labels from ten photos each: the number of photos doesn't change a model's speed."""
+    if not (model := work / f"{backbone}.barkid").exists():
+        timed(*BARKID, "fit", DATA / "barkvn50-ten.csv", "--backbone", backbone, "--output", model)
+    return {backbone: [*IDENTIFY, "--model", model]}
+
+
+def large(work):
+    (folder := work / "large").mkdir()
+    paths = [folder / f"{number}.jpg" for number in range(LARGE_PHOTOS)]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda path: mosaic(path.name).save(path, quality=92), paths))
+    ours = {"built-in": IDENTIFY} | with_backbone("best", work)
+    theirs = ["timm_loop", *["ultralytics"] * bool(find_spec("ultralytics")), "decode_alone"]
+    race("One photo of 12 MP", paths[0], ours, theirs)
+    race(f"{LARGE_PHOTOS} photos of 12 MP", folder, ours, theirs)
+
+
+def small(work):
+    ours = {"built-in": IDENTIFY} | with_backbone("fast", work)
+    race("BarkVN-50's 5,578 photos", DATA / "barkvn50", ours, ["pytorch_loop", "timm_loop"])
+
+
+def fit(work):
+    model = work / "block.barkid"
+    seconds = timed(*BARKID, "fit", BLOCK, "--backbone=fast", "--output", model, cache=work).seconds
+    ours = json.loads(timed(*BARKID, "evaluate", BLOCK, "--model", model, "--json").output)
+    theirs = float(timed(*PEERS, "fine_tune", BLOCK, str(10 * seconds)).output)
+    print("Time to a model, on the block split")
+    print(f"  fit --backbone fast  {ours['label_accuracy']:.1%} in {seconds:.0f} s")
+    print(f"  fine-tuning in timm  {theirs:.1%} in {10 * seconds:.0f} s")
+
+
+def train(work):
+    import torch
+
+    for number, photo in enumerate(sorted(DATA.glob("barkvn50/*/*"))[::9][: TRAINING_PHOTOS + 4]):
+        folder = work / "few" / ("train" if number >= 4 else "val") / f"label {number % 2}"
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(photo, folder / f"{number}.jpg")
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    options = ["--set=epochs=3", "--device", device, "--output", work / "run"]
+    timed(*BARKID, "train", work / "few", *options)
+    with (work / "run/history.csv").open() as file:
+        seconds = statistics.mean(float(row["seconds"]) for row in list(csv.DictReader(file))[1:])
+    ours = TRAINING_PHOTOS / seconds
+    theirs = float(timed(*PEERS, "plain_training", work / "few/train", device).output)
+    print(f"Training BarkNet-Lite by the paper's recipe, on {device}")
+    print(f"  {ours:.0f} photos a second, {ours / theirs:.2f}x a plain loop's {theirs:.0f}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else DATA)
+    sys.stdout.reconfigure(line_buffering=True)
+    # pip does this on installing, so the peers have it already.
+    compileall.compile_dir(Path(find_spec("barkid").origin).parent, quiet=1)
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in sys.argv[1:] or ["large", "small", "fit", "train"]:
+            {it.__name__: it for it in (large, small, fit, train)}[part](Path(scratch))

@@ -25,6 +25,13 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session")
+def npm():
+    if not shutil.which("npm"):
+        assert not os.environ.get("CI"), "CI must have npm"
+        pytest.skip("no npm on PATH")
+
+
 @pytest.fixture(scope="module")
 def browser():
     if not (path := find_chromium()):

@@ -102,6 +102,25 @@ def serving(*arguments, env=None):
         assert "Traceback" not in (errors := process.stderr.read()), errors
 
 
+def looks_in_browser(page, paths):
+    """What the open field page makes of each file, with its best `species` and the time in `ms`."""
+    page.evaluate("document.body.innerHTML = '<input type=file multiple>'")
+    page.set_input_files("input", paths)
+    return page.evaluate("""async () => {
+      const { lookAt } = await import("./looking.js");
+      const { argmax, bySpecies } = await import("./decision.js");
+      const setup = await (await fetch("setup.json")).json();
+      const [{ model }, looks] = [setup, []];
+      for (const file of document.querySelector("input").files) {
+        const started = performance.now();
+        const { status, error = null, probabilities } = await lookAt(file, { setup, model });
+        const best = probabilities && argmax(bySpecies(probabilities, model.species_of_label));
+        looks.push({ status, error, species: model.species[best], ms: performance.now() - started });
+      }
+      return looks;
+    }""")
+
+
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 

@@ -89,10 +89,7 @@ class Phone:
 
 
 @pytest.fixture(scope="module")
-def site(fitted, tmp_path_factory):
-    if not shutil.which("npm"):
-        assert not os.environ.get("CI"), "CI must have npm"
-        pytest.skip("no npm")
+def site(fitted, npm, tmp_path_factory):
     return barkid.export(tmp_path_factory.mktemp("site"), to="web", model=fitted).path
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageEnhance, ImageFilter
-from support import json_lines, read_csv, run, write_text
+from support import hosted, json_lines, looks_in_browser, read_csv, run, write_text
 
 import barkid
 from barkid.model.graphs import Head
@@ -102,6 +102,23 @@ def test_the_file_and_the_pytorch_network_agree(data, test_rows):
             answers += model.species.merge(probabilities).argmax(1).tolist()
     from_file = [result.candidates[0].species for result in model.identify(paths)]
     assert np.mean(np.array(model.species.names)[answers] == from_file) >= 0.995
+
+
+def test_the_browser_and_python_agree(data, test_rows, browser, npm, tmp_path):
+    paths = [data / row["path"] for row in test_rows[::4][:200]]
+    with hosted(barkid.export(tmp_path, to="web").path) as (url, _), browser.new_page() as page:
+        page.goto(url)
+        pairs = list(zip(looks_in_browser(page, paths), barkid.identify(paths), strict=True))
+    assert np.mean([look["species"] == it.candidates[0].species for look, it in pairs]) >= 0.99
+    assert np.mean([look["status"] == it.status for look, it in pairs]) >= 0.97
+
+
+@pytest.mark.parametrize("to", ["onnx", "tflite"])
+def test_int8_keeps_the_builtin_models_accuracy(data, to, tmp_path):
+    table = data / "barkvn50-block.csv"
+    form = barkid.export(tmp_path / "m", to=to, precision="int8", data=table).converted
+    assert form.network_bytes <= 4e6 and form.comparison.photos == 834
+    assert form.comparison.export.accuracy >= form.comparison.source.accuracy - 0.005
 
 
 def test_the_promise_holds_on_hard_data(data, tmp_path):

@@ -11,16 +11,19 @@ from hypothesis import strategies as st
 from support import Notes, drawn, read_csv, run, write_text
 
 import barkid
+from barkid.datasets.dataset import load_dataset
 from barkid.model.file import ModelFile
 from barkid.model.graphs import Backbone
 from barkid.photos.reader import read_photo
 from barkid.training import hardware
 from barkid.training.augment import augment, mix, to_unit_range
 from barkid.training.barknet import BarkNetLite
-from barkid.training.examples import Examples
+from barkid.training.examples import NO_LABEL, Examples
 from barkid.training.finish import rebuild_network
+from barkid.training.learn import learn
 from barkid.training.loop import Trainer, learning_rate
-from barkid.training.recipe import Augmentation, load_recipe
+from barkid.training.optimisers import Optimisers
+from barkid.training.recipe import Augmentation, Optimiser, load_recipe
 from barkid.training.run_folder import RunFolder
 from barkid.training.to_onnx import texture_statistics
 
@@ -166,6 +169,41 @@ def test_an_interrupted_run_resumes_elsewhere_to_the_same_end(trained, labelled,
     assert "Resuming after epoch 3" in notes.text and "Epoch 3/" not in notes.text
     unbroken, resumed = (RunFolder(it).load()["network"] for it in (trained[0], moved))
     assert all(torch.equal(unbroken[name], resumed[name]) for name in unbroken)
+
+
+def test_muon_and_a_teacher_resume_to_the_same_end(labelled, tmp_path):
+    class Interrupting(Notes):
+        def status(self, message):
+            if message.startswith("Epoch 1/"):
+                raise KeyboardInterrupt
+
+    changes = ["epochs=2", "network.size=64", "batch_size=16", "distillation.teacher=builtin"]
+    samples = load_dataset(labelled, None, Notes())[::3]
+
+    def weights(name, progress):
+        recipe = load_recipe("builtin", changes)
+        learned = learn(samples, tmp_path / name, recipe, device="cpu", progress=progress)
+        return learned.network.state_dict()
+
+    with pytest.raises(KeyboardInterrupt):
+        weights("resumed", Interrupting())
+    unbroken, resumed = weights("unbroken", Notes()), weights("resumed", Notes())
+    assert all(torch.equal(unbroken[name], resumed[name]) for name in unbroken)
+
+
+def test_muon_moves_the_kernels_themselves():
+    network = torch.nn.Conv2d(16, 8, 3, bias=False).to(memory_format=torch.channels_last)
+    network = torch.nn.Sequential(network, torch.nn.BatchNorm2d(8))
+    before, config = network[0].weight.detach().clone(), Optimiser(muon_rate=0.01)
+    optimisers = Optimisers(network, config, torch.amp.GradScaler(enabled=False))
+    optimisers.descend(network(torch.rand(8, 16, 5, 5)).pow(3).sum(), config.learning_rate)
+    step = torch.linalg.svdvals((network[0].weight - before).flatten(1))
+    assert step.min() > 0.005 and step.max() < 0.015
+
+
+def test_a_stranger_belongs_evenly_to_every_class():
+    examples = Examples(torch.zeros(2), torch.tensor([1, NO_LABEL]), torch.eye(2))
+    assert examples.wanted(torch.arange(2), 2).tolist() == [[0, 1, 1, 0], [0.5, 0.5, 0, 1]]
 
 
 def test_another_run_is_not_overwritten(trained, labelled):
