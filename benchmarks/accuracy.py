@@ -13,6 +13,7 @@ from pathlib import Path
 from common import BARKID, DATA, split_rows, timed
 
 PHOTOS_PER_TREE = 5
+BARK101 = DATA / "bark101-part"
 
 
 class Bench:
@@ -84,27 +85,16 @@ def test_rows(rows):
     return [row for row in rows if row["split"] == "test"]
 
 
-def main(bench):
-    block, bark101 = split_rows("block"), DATA / "bark101-part"
+def score_block(bench, model):
+    bench.score(model, rows := test_rows(split_rows("block")))
+    bench.score_trees(model, rows)
+    bench.strangers(model, "not bark", DATA / "not-bark")
+    bench.strangers(model, "Bark-101", BARK101)
+    bench.robustness(model)
 
-    def score_block(model):
-        bench.score(model, test_rows(block))
-        bench.score_trees(model, test_rows(block))
-        bench.strangers(model, "not bark", DATA / "not-bark")
-        bench.strangers(model, "Bark-101", bark101)
 
-    print("built-in model, block split")
-    score_block([])
-    for backbone in ("best", "fast"):
-        score_block(bench.fit("block split", bench.table(block), backbone))
-        bench.fit("block split again, from the cache", bench.table(block), backbone)
-        for name in ("random", "ten"):
-            rows = split_rows(name)
-            bench.score(bench.fit(f"{name} split", bench.table(rows), backbone), test_rows(rows))
-    for backbone in ("best", "fast", "builtin"):
-        rows = [{"path": it, "label": it.parent.name} for it in sorted(bark101.glob("test/*/*"))]
-        bench.score(bench.fit("Bark-101", bark101, backbone), rows)
-
+def score_left_out(bench):
+    block = split_rows("block")
     labels = sorted({row["label"] for row in block})
     for known in (set(labels) - set(labels[::5]), set(labels[:21:5])):
         table = bench.table([row for row in block if row["label"] in known])
@@ -113,7 +103,25 @@ def main(bench):
         bench.strangers(model, "the other labels", *others)
 
 
+def main(bench, backbone):
+    if backbone == "builtin":
+        print("built-in model, block split")
+        score_block(bench, [])
+    else:
+        block = DATA / "barkvn50-block.csv"
+        score_block(bench, bench.fit("block split", block, backbone))
+        bench.fit("block split again, from the cache", block, backbone)
+        for name in ("random", "ten"):
+            model = bench.fit(f"{name} split", DATA / f"barkvn50-{name}.csv", backbone)
+            bench.score(model, test_rows(split_rows(name)))
+    rows = [{"path": it, "label": it.parent.name} for it in sorted(BARK101.glob("test/*/*"))]
+    bench.score(bench.fit("Bark-101", BARK101, backbone), rows)
+    if backbone == "best":
+        score_left_out(bench)
+
+
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as folder:
-        main(Bench((Path(sys.argv[1]) if sys.argv[1:] else DATA).resolve(), Path(folder)))
+        for name in sys.argv[1:] or ["builtin", "best", "fast"]:
+            main(Bench(Path(folder)), name)

@@ -53,10 +53,11 @@ def browser(work):
             looks = looks_in_browser(page, paths)
         pairs = list(zip(looks, model.identify(paths), strict=True))
         top = statistics.mean(a["species"] == b.candidates[0].species for a, b in pairs)
+        time = statistics.median(it["ms"] for it in looks)
         status = statistics.mean(a["status"] == b.status for a, b in pairs)
         print(
             f"{backbone} in Chromium, {len(pairs)} photos: top-1 agrees on {top:.1%}, status on "
-            f"{status:.1%}; {statistics.median(it['ms'] for it in looks):.0f} ms; {size / 1e6:.1f} MB"
+            f"{status:.1%}; {time:.0f} ms; {size / 1e6:.1f} MB"
         )
 
 

@@ -115,7 +115,8 @@ def looks_in_browser(page, paths):
         const started = performance.now();
         const { status, error = null, probabilities } = await lookAt(file, { setup, model });
         const best = probabilities && argmax(bySpecies(probabilities, model.species_of_label));
-        looks.push({ status, error, species: model.species[best], ms: performance.now() - started });
+        const ms = performance.now() - started;
+        looks.push({ status, error, ms, species: model.species[best] });
       }
       return looks;
     }""")

@@ -10,10 +10,10 @@ from onnx import numpy_helper
 from support import TAUGHT, draw_folder, drawn, run, write_text
 
 import barkid
-from barkid.deployment import conversion
+from barkid.deployment import comparison, conversion
 from barkid.deployment.comparison import Answers, compare
 from barkid.deployment.export import ExportRefusedError
-from barkid.deployment.trial_photos import TrialPhotos
+from barkid.deployment.trial_photos import STRANGER, TrialPhotos
 from barkid.photos.reader import read_photo
 
 
@@ -114,6 +114,24 @@ def test_hopeless_exports_name_the_cause(arguments, cause, tmp_path):
     bare = {"PATH": str(tmp_path), "BARKID_CACHE": str(tmp_path)}
     done = run("export", *arguments, "--output", tmp_path / "out", env=bare, expect=2)
     assert cause in done.stderr and not (tmp_path / "out").exists()
+
+
+def test_replacing_an_export_does_not_waive_the_check(data, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    barkid.export(".", to="web", collect_only=True)
+    with pytest.raises(barkid.OutputError, match="--replace"):
+        barkid.export(".", to="web", collect_only=True)
+    monkeypatch.setattr(comparison, "LEAST_AGREEMENT", 1.1)
+    with pytest.raises(ExportRefusedError):
+        barkid.export("index.html", to="onnx", model=model, data=data, replace=True)
+
+
+def test_naming_a_stranger_counts_against_an_export():
+    source = Answers(np.zeros(100, int), np.array(["identified"] * 97 + ["unfamiliar"] * 3))
+    export = replace(source, statuses=np.full(100, "identified"))
+    check = compare(source, export, TrialPhotos([], [None] * 100, "", [0] * 97 + [STRANGER] * 3))
+    assert check.export.accuracy == 1
+    assert check.faults() == ["the share given a wrong name goes from 0.0% to 3.0%"]
 
 
 def test_the_app_is_never_written_among_other_files(tmp_path):

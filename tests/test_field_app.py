@@ -124,7 +124,7 @@ def test_a_survey_with_no_network(browser, site, fitted, sure_photos, tmp_path):
         phone.tap("Show the evidence")
         expect(phone.page.locator("canvas:visible")).to_have_count(3)
         phone.shoot("evidence")
-        phone.type("Confirmed species", "sacred")
+        phone.type("Another species", "sacred")
         phone.tap("Ficus religiosa")
         for label, text in (("Plot", "P7"), ("Diameter", "31,5"), ("Notes", HOSTILE)):
             phone.type(label, text)
@@ -137,7 +137,8 @@ def test_a_survey_with_no_network(browser, site, fitted, sure_photos, tmp_path):
         drawn("furrowed", 30, 0).save(fresh := tmp_path / "fresh.jpg")
         phone.start_tree(2, fresh, by="camera")
         phone.sees("25.74390, 89.27520 ± 4 m")
-        phone.type("Confirmed species", "Mangifera indica")
+        phone.type("Another species", "Mangifera indica")
+        phone.page.keyboard.press("Enter")
         drawn("stringy", 0, 0).point(lambda it: it // 4).save(dark := tmp_path / "dark.jpg")
         (unopenable := tmp_path / "phone.HEIC").write_bytes(b"not what a browser decodes")
         phone.start_tree(3, dark, unopenable)
@@ -161,7 +162,7 @@ def test_a_survey_with_no_network(browser, site, fitted, sure_photos, tmp_path):
         assert archive.testzip() is None
         kept = {archive.read(name) for name in archive.namelist()[1:]}
         assert kept == {it.read_bytes() for it in (plain, turned, huge, fresh, dark, unopenable)}
-        rows = read_csv(Path(archive.extract("barkid-trees.csv", tmp_path / "table")))
+        rows = read_csv(Path(archive.extract(archive.namelist()[0], tmp_path / "table")))
     assert rows[0]["notes"] == f"'{HOSTILE}"
     done = run("identify", export, "--trees", export, "--model", fitted, "--format=jsonl", expect=1)
     first, second, third = json_lines(done.stdout)
@@ -170,6 +171,8 @@ def test_a_survey_with_no_network(browser, site, fitted, sure_photos, tmp_path):
     assert (first["latitude"], first["taken_at"]) == (None, None)
     assert [second[it] for it in ("latitude", "gps_accuracy_m", "plot")] == [25.7439, "4.0", "P7"]
     assert third["status"] == "unfamiliar"
+    barkid.write_survey(export, tmp_path / "gbif.zip", model=fitted)
+    assert "EPSG:4326\t4.0\t" in zipfile.Path(tmp_path / "gbif.zip", "occurrence.txt").read_text()
     card = barkid.fit(export, tmp_path / "new.barkid", backbone="builtin").card
     assert {it.label: it.photos for it in card.labels} == {
         "Ficus religiosa": 3,
@@ -187,7 +190,8 @@ def test_overlapping_exports_and_two_phones_merge(collecting, sure_photos, tmp_p
         phone.export()
         phone.tap("All trees")
         phone.tap("1. Shorea robusta")
-        phone.type("Confirmed species", "শাল")
+        phone.type("Species", "শাল")
+        phone.tap("as typed")
         phone.page.get_by_label("Remove this photo").first.tap()
         expect(phone.page.locator("figure")).to_have_count(1)
         phone.tap("All trees")
@@ -198,15 +202,40 @@ def test_overlapping_exports_and_two_phones_merge(collecting, sure_photos, tmp_p
         phone.page.reload()
         phone.tap("Remove exported trees")
         phone.sees("No trees yet")
+        phone.start_tree(3)
     with collecting() as other:
         other.start_tree(1, photos[3])
         other.tap("Tectona grandis")
         other.export()
     merged = trees_of(tmp_path / "exports")
+    for export in (tmp_path / "exports").iterdir():
+        shutil.unpack_archive(export, tmp_path / "one-folder")
+    assert {it.tree for it in trees_of(tmp_path / "one-folder")} == {it.tree for it in merged}
     assert sorted((it.species, len(it.photos)) for it in merged) == [
         ("Tectona grandis", 1),
         ("শাল", 1),
     ]
+
+
+def test_half_a_word_is_kept_but_is_no_name(collecting, sure_photos):
+    with collecting() as phone:
+        phone.start_tree(1, sure_photos["plated"][0])
+        phone.type("Species", "sho")
+        (tree,) = trees_of(phone.export())
+    assert (tree.confirmed_species, tree.columns["typed_but_not_confirmed"]) == (None, "sho")
+
+
+def test_a_rough_position_improves_but_does_not_follow_a_walker(collecting):
+    with collecting() as phone:
+        phone.context.set_geolocation(HERE | {"accuracy": 2000})
+        phone.start_tree(1)
+        phone.tap("I am at this tree")
+        phone.sees("This position is rough")
+        phone.context.set_geolocation(HERE | {"accuracy": 12})
+        phone.sees("± 12 m")
+        phone.context.set_geolocation(HERE | {"latitude": 25.7444, "accuracy": 4})
+        expect(phone.page.get_by_text("Finding the position")).to_have_count(0)
+        phone.sees("25.74390, 89.27520 ± 12 m")
 
 
 def test_750_trees_export_in_parts(collecting, sure_photos, tmp_path):
@@ -221,7 +250,7 @@ def test_750_trees_export_in_parts(collecting, sure_photos, tmp_path):
         photos.set(tree.photos[0].id, new Blob([Uint8Array.from(bytes)]));
         return tree;
       };
-      const trees = Array.from({ length: 750 }, (_, number) => add(blankTree(uuid(), { number })));
+      const trees = Array.from({ length: 750 }, (_, at) => add(blankTree(uuid(), at + 1)));
       const copy = (stored, given) => void (stored.photos = given.photos);
       await changeTrees(trees, copy, photos, true);
     }"""

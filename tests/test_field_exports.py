@@ -39,6 +39,17 @@ def test_the_latest_revision_wins_in_any_order(export):
     assert [it.label for it in load_dataset(old.parent, None, Notes())] == ["Elm"]
 
 
+def test_an_export_in_a_subfolder_counts_and_lends_a_lost_photo(export, sure_photos):
+    old = export("old.zip", "t1,lost.jpg,Oak,1,1,,1", "t2,,Ash,1,1,,1")
+    with zipfile.ZipFile(old, "a") as archive:
+        archive.write(sure_photos["plated"][0], "lost.jpg")
+    (old.parent / "monday").mkdir()
+    old.rename(old.parent / "monday/old.zip")
+    export("new.zip", "t1,lost.jpg,Elm,1,2,,1")
+    assert named(old.parent) == {"t1": "Elm", "t2": "Ash"}
+    assert [it.error for it in load_dataset(old.parent, None, Notes())] == [None]
+
+
 def test_unzipped_and_rezipped_exports_read_the_same(export, tmp_path):
     rezipped = export("a.zip", "t1,plated.jpg,Oak,1,1,,1", inside="survey/")
     shutil.unpack_archive(rezipped, folder := tmp_path / "unzipped")
@@ -69,7 +80,7 @@ def test_faults_name_their_cause(export, sure_photos, tmp_path):
     for row, cause in (("t1,,,,1,,2", "newer app"), ("t1,,,,,,1", "line 2")):
         with pytest.raises(barkid.DataError, match=cause):
             named(export("b.zip", row))
-    cut = export("barkid-c.zip", "t1,plated.jpg,Oak,1,1,,1")
+    cut = export("DOC-WA0001.zip", "t1,plated.jpg,Oak,1,1,,1")
     cut.write_bytes(cut.read_bytes()[:-500])
     with pytest.raises(barkid.DataError, match="cut short"):
         named(cut.parent)

@@ -53,6 +53,10 @@ def test_other_hosts_and_origins_are_refused(client):
         assert client.post("/api/identify", headers={"Origin": origin}).status_code == 403
 
 
+def test_a_page_of_another_model_gets_no_numbers(client):
+    assert client.post("/look?model_id=old", files={"photo": b"x"}).status_code == 409
+
+
 def test_a_path_is_only_ever_a_name(client, roll):
     photo = str(roll / "t1/1a.jpg")
     assert client.post("/api/identify", data={"photos": photo}).status_code == 422

@@ -31,8 +31,9 @@ def export(
     collect_only: Annotated[
         bool, Option("--collect-only", help="For the app: no model, only records.")
     ] = False,
+    replace: Annotated[bool, Option("--replace", help="Replace an earlier export.")] = False,
     force: Annotated[
-        bool, Option("--force", help="Replace an earlier export, and accept a failed check.")
+        bool, Option("--force", help="Replace it too, and write even if the check fails.")
     ] = False,
 ) -> None:
     """Write a model for another runtime or for phones, after checking that it answers the same."""
@@ -48,6 +49,7 @@ def export(
             species=species,
             collect_only=collect_only,
             table=table,
+            replace=replace,
             force=force,
             progress=PROGRESS,
         )

@@ -3,7 +3,7 @@
 import os
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from barkid.datasets.records import Record, Records
@@ -12,28 +12,18 @@ from barkid.errors import DataError
 from barkid.photos.archive import find_member, is_file, open_archive
 from barkid.photos.finder import Found, absolute, find_photos, is_hidden
 from barkid.progress import Progress
-from barkid.text import count, natural_order
+from barkid.text import count
 
-TABLE = "barkid-trees.csv"
+TABLE_START = "barkid-trees"
 FORMAT = 1
 _BOOKKEEPING = ("path", "format", "revision", "deleted")
+_FIRST_NAME_IN_A_ZIP = 30
 
 
 def find_exports(paths: Iterable[Path]) -> list[Path]:
-    """The table of each export that is one of `paths`, or lies directly in one."""
-    tables: dict[Path, Path] = {}
-    for path in paths:
-        candidates = [path]
-        if os.path.isdir(path) and os.access(path, os.R_OK):  # noqa: PTH112
-            with os.scandir(path) as entries:
-                names = [
-                    it.name for it in entries if it.name.lower().endswith(".zip") or it.is_dir()
-                ]
-            candidates += [
-                path / it for it in sorted(names, key=natural_order) if not is_hidden(it)
-            ]
-        tables |= {absolute(table): table for it in candidates for table in _tables_of(it)}
-    return list(tables.values())
+    """The table of each export that is one of `paths`, or lies anywhere under one."""
+    files = (file for path in paths for file in _zips_and_tables(path))
+    return list({absolute(table): table for file in files for table in _tables_of(file)}.values())
 
 
 def read_exports(tables: Sequence[Path], progress: Progress) -> Records:
@@ -50,7 +40,7 @@ def read_exports(tables: Sequence[Path], progress: Progress) -> Records:
             if latest[tree][2] is sheet:
                 latest[tree][3].append(row)
     records = [
-        Record(sheet.at(row), _photos(table, row), tree, "", row.cells)
+        Record(sheet.at(row), _photos(row, [table, *tables]), tree, "", row.cells)
         for tree, (_, table, sheet, rows) in latest.items()
         for row in rows
         if not row.text("deleted")
@@ -60,7 +50,7 @@ def read_exports(tables: Sequence[Path], progress: Progress) -> Records:
     trees = len({record.tree for record in records})
     progress.status(f"Read {count(trees, 'tree')} from {count(len(tables), 'field export')}.")
     return Records(
-        records, {Sheet(TABLE, str(tables[0]), list(columns), []): list(columns)}, ["tree"]
+        records, {Sheet(TABLE_START, str(tables[0]), list(columns), []): list(columns)}, ["tree"]
     )
 
 
@@ -71,23 +61,41 @@ def holders(tables: Sequence[Path]) -> set[Path]:
 
 def photos_beside(tables: Sequence[Path], roots: Sequence[Path]) -> list[Found]:
     """Under `roots`, but part of no export."""
-    taken = holders(tables) | set(map(absolute, tables))
+    taken = {absolute(it) for table in tables for it in (table, table.parent / "photos")}
+    taken |= set(filter(Path.is_file, holders(tables)))
     found = ((photo, absolute(photo.path)) for photo in find_photos(roots))
     return [photo for photo, path in found if taken.isdisjoint([path, *path.parents])]
 
 
-def _tables_of(path: Path) -> list[Path]:
-    if path.name == TABLE:
-        return [path]
-    if not path.name.lower().endswith(".zip") or not path.is_file():
-        return [path / TABLE] if is_file(path / TABLE) else []
+def _is_table(name: str) -> bool:
+    return name.startswith(TABLE_START) and name.endswith(".csv")
+
+
+def _zips_and_tables(path: Path) -> Iterator[Path]:
+    def is_wanted(name: str) -> bool:
+        return _is_table(name) or name.lower().endswith(".zip")
+
+    if is_wanted(path.name) and path.is_file():
+        yield path
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        yield from (
+            Path(folder, it) for it in sorted(filter(is_wanted, names)) if not is_hidden(it)
+        )
+
+
+def _tables_of(file: Path) -> list[Path]:
+    if _is_table(file.name):
+        return [file]
     try:
-        names = open_archive(path).namelist()
-    except (OSError, zipfile.BadZipFile) as error:
-        if not path.name.startswith("barkid-"):
-            return []
-        raise DataError(f"{path} is damaged or cut short: copy or export it again.") from error
-    return [path / name for name in names if PurePosixPath(name).name == TABLE]
+        names = open_archive(file).namelist() if file.is_file() else []
+    except zipfile.BadZipFile as error:
+        with file.open("rb") as opened:  # A messaging app may have renamed it.
+            start = opened.read(200)[_FIRST_NAME_IN_A_ZIP:]
+        if file.name.startswith("barkid-") or start.startswith(TABLE_START.encode()):
+            raise DataError(f"{file} is damaged or cut short: copy or export it again.") from error
+        return []
+    return [file / name for name in names if _is_table(PurePosixPath(name).name)]
 
 
 def _read(table: Path) -> Sheet:
@@ -109,8 +117,11 @@ def _revision(sheet: Sheet, row: Row) -> int:
     return int(numbers[1])
 
 
-def _photos(table: Path, row: Row) -> list[Found]:
-    if not row.text("path"):
+def _photos(row: Row, tables: Sequence[Path]) -> list[Found]:
+    """From the row's own export, which comes first, or else from any that still has the photo."""
+    if not (name := row.text("path")):
         return []
-    path = table.parent / row.text("path")
-    return [Found(str(path), None if is_file(path) else "the photo is missing")]
+    found = next(filter(is_file, (table.parent / name for table in tables)), None)
+    return [
+        Found(str(found)) if found else Found(str(tables[0].parent / name), "the photo is missing")
+    ]

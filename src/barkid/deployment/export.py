@@ -53,31 +53,38 @@ def export(
     species: PathLike | None = None,
     collect_only: bool = False,
     table: TableOptions | None = None,
+    replace: bool = False,
     force: bool = False,
     progress: Progress = QUIET,
 ) -> ExportResult:
-    """`force` replaces an earlier export, and accepts one that fails its check."""
+    """`replace` overwrites an earlier export. `force` does too, and accepts a failed check."""
     path = Path(output)
+    if (path / site.WORKER if to == "web" else path).is_file() and not (replace or force):
+        raise OutputError(f"{path} exists already: name another output, or use --replace.")
     _check_choices(to, precision, data, for_web=bool(species or collect_only))
     names = read_species_list(Path(species)) if species else []
     if collect_only:
         if model or data:
             raise DataError("An app that only collects has no model: drop --model and --data.")
-        site.check_folder(path, force=force)
+        site.check_folder(path)
         return ExportResult(path, site.write_site(path, names, {}), None, [])
 
-    loaded, beside = as_model(model), path.with_name(f"{path.name}.json")
+    loaded, beside = as_model(model), Path(f"{path}.json")
     if to == "web":
-        site.check_folder(path, force=force)
+        site.check_folder(path)
     else:
         inputs = [loaded.file.path, *(input_files(data, table) if data else [])]
         if path.suffix.lower() == ".barkid":
             raise OutputError(f"{path} would pass for a barkid model: end it with .{to}.")
         for file in (path, beside):
-            check_output(file, inputs, force=force)
+            check_output(file, inputs, force=replace or force)
     runtime = site.fetch_runtime(progress) if to == "web" else {}
 
-    photos = labelled_photos(loaded, data, table, progress) if data else drawn_photos(loaded)
+    photos = (
+        labelled_photos(loaded, data, table, progress, tunes=precision != "fp32")
+        if data
+        else drawn_photos(loaded)
+    )
     converter = Converter(loaded, photos, progress)
     converted = converter.convert(
         "onnx" if to == "web" else to, precision, with_evidence=to == "web"

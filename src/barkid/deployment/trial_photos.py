@@ -24,6 +24,7 @@ MOST_FOR_TUNING = 500
 MOST_FOR_CHECKING = 2000
 LEAST_PHOTOS = 5
 DRAWN_TREES = 4
+STRANGER = -1
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class TrialPhotos:
     origin: str
     """Of the checking photos, in words."""
     truths: list[int] | None = None
-    """Each one's species."""
+    """Each one's species, or STRANGER."""
     unreadable: list[Unreadable] = field(default_factory=list)
 
 
@@ -44,13 +45,18 @@ def drawn_photos(model: Model) -> TrialPhotos:
 
 
 def labelled_photos(
-    model: Model, data: PathLike, table: TableOptions | None, progress: Progress
+    model: Model,
+    data: PathLike,
+    table: TableOptions | None,
+    progress: Progress,
+    *,
+    tunes: bool = True,
 ) -> TrialPhotos:
     """It is checked on the test rows, or else the val rows, or else every third photo."""
-    lookup, given = LabelLookup(model.card.labels), load_dataset(data, table, progress)
-    known = {it.label: at for it in given if (at := lookup.find(it.label)) is not None}
-    if not (samples := [sample for sample in given if sample.label in known]):
-        labels = some(sorted({sample.label for sample in given}))
+    lookup, samples = LabelLookup(model.card.labels), load_dataset(data, table, progress)
+    known = {it.label: at for it in samples if (at := lookup.find(it.label)) is not None}
+    if not known:
+        labels = some(sorted({sample.label for sample in samples}))
         raise DataError(f"The model knows none of these labels: {labels}.")
     tuning = [sample for sample in samples if sample.is_training]
     split = next((it for it in ("test", "val") if any(s.split == it for s in samples)), None)
@@ -67,26 +73,26 @@ def labelled_photos(
         unreadable.extend(failed)
         if len(entries) < LEAST_PHOTOS:
             raise DataError(
-                f"{data} has {count(len(entries), 'readable photo')} of the model's species to "
+                f"{data} has {count(len(entries), 'readable photo')} to "
                 f"{purpose} on, and {LEAST_PHOTOS} are needed."
             )
         return entries
 
-    tuned, checked = (
-        read(tuning, MOST_FOR_TUNING, "tune"),
-        read(checking, MOST_FOR_CHECKING, "check"),
-    )
+    tuning = [sample for sample in tuning if sample.label in known]
+    tuned = read(tuning, MOST_FOR_TUNING, "tune") if tunes else []
+    checked = read(checking, MOST_FOR_CHECKING, "check")
     learned = {photo.hash for photo in model.file.memory.photos if photo.split == "train"}
     if seen := sum(entry.facts.hash in learned for entry in checked):
         progress.notice(
             f"The model learned from {seen:,} of the photos that it is checked on. They hide a "
             "loss of accuracy: give test rows if you have any."
         )
+    species = {label: int(model.species.of_label[index]) for label, index in known.items()}
     return TrialPhotos(
         [entry.content.pixels for entry in tuned],
         [entry.content.pixels for entry in checked],
         f"{split or 'labelled'} photos",
-        [int(model.species.of_label[known[entry.sample.label]]) for entry in checked],
+        [species.get(entry.sample.label, STRANGER) for entry in checked],
         unreadable,
     )
 

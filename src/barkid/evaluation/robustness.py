@@ -39,7 +39,9 @@ def score_altered(
         ]
 
     answers = np.array(list(progress.track(map_in_order(answer, paths), "Altering", len(paths))))
-    by_alteration = zip(truths == answers[..., 0].T, answers[..., 1].T.astype(bool), strict=True)
+    by_alteration = zip(
+        np.equal(truths, answers[..., 0].T), answers[..., 1].T.astype(bool), strict=True
+    )
     return {
         name: Altered(
             float(right.mean()),

@@ -53,6 +53,9 @@ def explanations(setting: Setting) -> list[Table | Gallery]:
     tests = [it for it in samples if it.split == "test" and lookup.find(it.label) is not None]
     chosen = random.Random(0).sample(tests, min(len(tests), setting.budget.explained_photos))
     entries, _ = scan(chosen, lambda path: examine(path, model.side), setting.progress)
+    learned = {photo.hash for photo in model.file.memory.photos if photo.split == "train"}
+    if seen := sum(entry.facts.hash in learned for entry in entries):
+        setting.progress.notice(f"Left out {seen} test photos that the model learned from.")
     cases = [
         Case(
             it.content,
@@ -60,9 +63,10 @@ def explanations(setting: Setting) -> list[Table | Gallery]:
             int(model.answer(it.content.pixels)[0].argmax()),
         )
         for it in entries
+        if it.facts.hash not in learned
     ]
     if not cases:
-        raise DataError("No readable test photo has a label that the model knows.")
+        raise DataError("No readable test photo is new to the model, with a label that it knows.")
     study = _Explainer(model, setting)
     return [study.faithfulness(cases), *study.randomisation(cases), *study.panels(cases)]
 

@@ -1,6 +1,7 @@
 """The cross-validation of Faizal 2022, and the leaks that neither paper measures."""
 
 import io
+import zlib
 from dataclasses import replace
 
 import msgspec
@@ -100,7 +101,8 @@ def _resampled(samples: list[Sample], recipe: Recipe, setting: Setting) -> list[
     targets = torch.tensor([labels.index(entry.sample.label) for entry in entries])
     balanced, copies = resample(Examples(pixels, targets), recipe), []
     for number, (picture, target) in enumerate(zip(balanced.pixels, balanced.targets, strict=True)):
-        if not (path := setting.folder / f"resampled-{side}" / f"{number}.png").exists():
+        name = f"{number}-{zlib.crc32(picture.numpy().tobytes()):08x}.png"
+        if not (path := setting.folder / "resampled" / name).exists():
             Image.fromarray(picture.numpy()).save(png := io.BytesIO(), "PNG", compress_level=1)
             write_bytes(path, png.getvalue())
         copies.append(Sample(str(path), labels[target]))

@@ -91,13 +91,16 @@ def _add_api(app: FastAPI, model: Model) -> None:
 
 
 def _add_page(app: FastAPI, model: Model, species: list[str]) -> None:
-    mapper, files = EvidenceMapper(model), page_files("server", species, describe_model(model))
+    description, mapper = describe_model(model), EvidenceMapper(model)
+    files = page_files("server", species, description)
     del files[WORKER]
     files |= {"": files["index.html"], "docs": render("api.html", api=app.openapi())}
 
     @app.post("/look", include_in_schema=False)
-    def look(photo: UploadFile) -> Response:
+    def look(photo: UploadFile, model_id: str) -> Response:
         """What the page's own worker would make of the photo."""
+        if model_id != description.id:  # The page would put the wrong names to the numbers.
+            raise HTTPException(409, "the server has another model now: reload the page")
         try:
             read = read_photo(photo.file.read(), model.side)
         except PhotoError as error:

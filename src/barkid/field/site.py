@@ -29,14 +29,14 @@ RUNTIME_FILES = {"ort.js": "ort.wasm.bundle.min.mjs", "ort.wasm": "ort-wasm-simd
 NPM_SECONDS = 600
 
 
-def check_folder(folder: Path, *, force: bool) -> None:
+def check_folder(folder: Path) -> None:
     """Whatever else is in the folder would be published with the app."""
     if folder.is_file():
         raise OutputError(f"{folder} is a file: name a folder for the app.")
     is_empty = not folder.exists() or all(is_hidden(it.name) for it in folder.iterdir())
     if not is_empty and not all((folder / it).exists() for it in ("setup.json", "trees.js")):
         raise OutputError(f"{folder} holds other files: name a folder of its own for the app.")
-    check_output(folder / WORKER, [], force=force)
+    check_output(folder / WORKER, [], force=True)
 
 
 def write_site(

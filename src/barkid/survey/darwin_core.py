@@ -48,6 +48,7 @@ TERMS = (
     "decimalLatitude",
     "decimalLongitude",
     "geodeticDatum",
+    "coordinateUncertaintyInMeters",
     "identifiedBy",
     "identificationVerificationStatus",
     "identificationRemarks",
@@ -138,6 +139,13 @@ def write_archive(
             progress.notice(message)
 
 
+def _uncertainty(tree: TreeResult) -> str | None:
+    """The field app's. If its coordinates were passed through unused, it is not this position's."""
+    metres = tree.columns.get("gps_accuracy_m", "")
+    is_used = tree.latitude is not None and "table_latitude" not in tree.columns
+    return metres if is_used and re.fullmatch(r"[1-9]\d*(\.\d+)?", metres) else None
+
+
 def _member(name: str) -> zipfile.ZipInfo:
     member = zipfile.ZipInfo(name)  # With no date, so that equal surveys give equal files.
     member.compress_type = zipfile.ZIP_DEFLATED
@@ -159,6 +167,7 @@ def _record(tree: TreeResult) -> dict[str, object]:
         "decimalLatitude": tree.latitude,
         "decimalLongitude": tree.longitude,
         "geodeticDatum": None if tree.latitude is None else "EPSG:4326",
+        "coordinateUncertaintyInMeters": _uncertainty(tree),
         "dynamicProperties": msgspec.json.encode(columns).decode() if columns else None,
     }
 

@@ -138,7 +138,7 @@ class _Survey:
         self.roots = as_paths(paths)
         self.model, self.options, self.progress = model, options, progress
         self.namer = Namer(model.card, options.language, options.top)
-        self.exports = find_exports([*self.roots, *filter(os.path.exists, _named_table(options))])
+        self.exports = find_exports([*self.roots, *_named_table(options)])
         self.records = read_exports(self.exports, progress) if self.exports else None
         self.photos = self._photos()
         self.plan = self._plan() if options.trees or needs_trees else None

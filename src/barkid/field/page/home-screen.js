@@ -31,7 +31,8 @@ export async function homeScreen(context) {
 
 /** @param {Tree} tree */
 function entry(tree) {
-  const guess = tree.answer?.species ? `${tree.answer.species} (not confirmed)` : "No name yet";
+  const unconfirmed = tree.typed.trim() || tree.answer?.species;
+  const guess = unconfirmed ? `${unconfirmed} (not confirmed)` : "No name yet";
   const facts = [tree.plot && `plot ${tree.plot}`, tree.tag && `tag ${tree.tag}`, count(tree.photos.length, "photo")];
   return h("a", { href: `#tree/${tree.id}`, className: "button choice" },
     h("span", {}, `${tree.number}. ${tree.confirmed.trim() || guess}`, small(facts.filter(Boolean).join(", "))),

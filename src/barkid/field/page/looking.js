@@ -19,7 +19,7 @@ export function warmUp({ setup, model }) {
 
 /** @param {Blob} photo @param {Pick<Context, "setup" | "model">} context @returns {Promise<Look>} */
 export async function lookAt(photo, { setup, model }) {
-  if (setup.engine === "server" && model) return askServer(photo);
+  if (setup.engine === "server" && model) return askServer(photo, model);
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = ({ data }) => resolve(data);
@@ -54,11 +54,11 @@ async function recallOrLook(id, context, afresh) {
   return look;
 }
 
-/** @param {Blob} photo @returns {Promise<Look>} */
-async function askServer(photo) {
+/** @param {Blob} photo @param {Model} model @returns {Promise<Look>} */
+async function askServer(photo, model) {
   const body = new FormData();
   body.append("photo", photo, "photo");
-  const response = await fetch("look", { method: "POST", body }).catch(() => null);
+  const response = await fetch(`look?model_id=${model.id}`, { method: "POST", body }).catch(() => null);
   if (!response) return failure("barkid serve does not answer");
   const answer = await response.json();
   return response.ok ? answer : failure(answer.detail);

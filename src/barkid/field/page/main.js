@@ -9,7 +9,7 @@ import * as store from "./store.js";
 import { treeScreen } from "./tree-screen.js";
 
 /** @type {Settings} */
-const DEFAULTS = { collectOnly: false, gps: true, species: "", language: "", withoutInstalling: false };
+const DEFAULTS = { collectOnly: false, gps: true, species: "", language: "", withoutInstalling: false, lastRemoved: 0 };
 const screen = /** @type {HTMLElement} */ (document.getElementById("screen"));
 /** @type {Promise<Setup>} */
 const setupFile = fetch("setup.json").then((response) => response.json());

@@ -39,6 +39,7 @@ const rowOf = (tree, path) => ({
   tree: tree.id,
   path,
   confirmed_species: tree.confirmed.trim(),
+  typed_but_not_confirmed: tree.typed.trim(),
   tag: tree.tag,
   plot: tree.plot,
   diameter_cm: tree.diameter.trim().replace(/^(\d+),(\d+)$/, "$1.$2"),
@@ -63,7 +64,9 @@ export async function pack(trees, part) {
     tree.photos.length ? tree.photos.map((photo) => rowOf(tree, pathOf(tree, photo))) : [rowOf(tree, "")]);
   const quoted = (/** @type {unknown} */ cell) => `"${guardCell(String(cell ?? "")).replaceAll('"', '""')}"`;
   const lines = [Object.keys(rows[0]), ...rows.map(Object.values)].map((cells) => `${cells.map(quoted).join(",")}\r\n`);
-  const files = /** @type {[string, Blob][]} */ ([["barkid-trees.csv", new Blob(["\ufeff", lines.join("")])]]);
+  // With the random letters, no export replaces another, even if they are unzipped into one folder.
+  const stamp = `${localTime().slice(0, 16).replace("T", "-").replace(":", "")}-${uuid().slice(0, 6)}-part${part}`;
+  const files = /** @type {[string, Blob][]} */ ([[`barkid-trees-${stamp}.csv`, new Blob(["\ufeff", lines.join("")])]]);
   const unreadable = [];
   for (const tree of trees) {
     for (const photo of tree.photos) {
@@ -73,7 +76,5 @@ export async function pack(trees, part) {
       else unreadable.push(tree);
     }
   }
-  // The random letters keep two phones' files from replacing each other.
-  const name = `barkid-${localTime().slice(0, 16).replace("T", "-").replace(":", "")}-${uuid().slice(0, 4)}-part${part}.zip`;
-  return { file: new File([await zip(files)], name, { type: "application/zip" }), unreadable };
+  return { file: new File([await zip(files)], `barkid-${stamp}.zip`, { type: "application/zip" }), unreadable };
 }

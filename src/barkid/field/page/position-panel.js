@@ -1,7 +1,7 @@
 // Where a tree stands. The phone's position is the tree's only if the person is there.
 
-import { button, fill, h, small } from "./dom.js";
-import { watchPosition } from "./position.js";
+import { button, fill, h, note, small } from "./dom.js";
+import { GOOD_METRES, ROUGH_METRES, watchPosition } from "./position.js";
 import { setField } from "./trees.js";
 
 /** @param {Context} context @param {Tree} tree */
@@ -12,10 +12,11 @@ export function positionPanel({ left }, tree) {
   left.addEventListener("abort", () => search?.abort());
 
   async function locate() {
-    if (search || left.aborted) return;
+    const toBeat = tree.position?.accuracy ?? Infinity;
+    if (search || left.aborted || toBeat <= GOOD_METRES) return;
     search = new AbortController();
     draw();
-    trouble = await watchPosition(search.signal, (fix) => setField(tree, "position", fix).then(draw));
+    trouble = await watchPosition(search.signal, toBeat, (fix) => setField(tree, "position", fix).then(draw));
     search = null;
     draw();
   }
@@ -28,9 +29,12 @@ export function positionPanel({ left }, tree) {
   function draw() {
     const fix = tree.position;
     const words = fix ? `${fix.latitude.toFixed(5)}, ${fix.longitude.toFixed(5)} ± ${Math.ceil(fix.accuracy)} m` : "No position";
+    const isRough = fix !== null && fix.accuracy > ROUGH_METRES;
     fill(element,
       h("p", {}, h("b", {}, words), small(search ? "Finding the position. Stay by the tree." : trouble)),
-      fix ? button("Clear the position", clear) : !search && button("I am at this tree: use GPS", locate));
+      isRough && note(false, "This position is rough"),
+      (!fix || isRough) && !search && button("I am at this tree: use GPS", locate),
+      fix && button("Clear the position", clear));
   }
 
   draw();

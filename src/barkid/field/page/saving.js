@@ -11,6 +11,7 @@ addEventListener("beforeunload", (event) => (unsaved.size > 0 || underWay > 0) &
 /**
  * @param {string} key A later save with this key replaces one that failed.
  * @param {() => Promise<unknown>} save @param {File} [photo] Offered as a download on failure.
+ * @returns Whether it is saved.
  */
 export async function saveOrShow(key, save, photo) {
   underWay++;
@@ -23,6 +24,13 @@ export async function saveOrShow(key, save, photo) {
   }
   underWay--;
   showUnsaved();
+  return !unsaved.has(key);
+}
+
+function giveUp() {
+  if (!confirm("These changes will be lost. Go on?")) return;
+  unsaved.clear();
+  retry().then(showUnsaved);
 }
 
 async function retry() {
@@ -40,5 +48,6 @@ function showUnsaved() {
     h("p", {}, `${failures[0].cause}. Keep the app open, free some space, and try again.`),
     button("Try again", retry),
     ...failures.map(({ photo }) => photo && button(`Download ${photo.name}`, () => download(photo))),
+    button("Give up", giveUp, "danger"),
   );
 }

@@ -1,7 +1,7 @@
 // The model's answer for a tree, and the name that the person gives it.
 
 import { argmax, treeVerdict } from "./decision.js";
-import { fill, h, small } from "./dom.js";
+import { button, fill, h, small } from "./dom.js";
 import { knownNames, matching } from "./names.js";
 import { noteAnswer, setField } from "./trees.js";
 
@@ -13,20 +13,27 @@ export function speciesPanel(context, tree) {
   const { model } = context;
   const names = knownNames(context);
   const [answer, shortlist, suggestions] = [h("section", { ariaLive: "polite" }), h("section"), h("section")];
-  const typed = h("input", { value: tree.confirmed, autocomplete: "off", spellcheck: false, oninput: () => confirm(typed.value) });
+  const typed = h("input", { value: tree.typed, autocomplete: "off", spellcheck: false, enterKeyHint: "done" });
+  let confirmed = tree.confirmed;
   /** @type {[string, number][]} */
   let candidates = [];
 
+  typed.oninput = () => {
+    setField(tree, "typed", typed.value);
+    drawChoices();
+  };
+  typed.onkeydown = ({ key }) => key === "Enter" && typed.value.trim() ? confirm(typed.value.trim()) : undefined;
+
   /** @param {string} name */
   function confirm(name) {
-    if (typed.value !== name) typed.value = name;
-    setField(tree, "confirmed", name);
+    setField(tree, "confirmed", (confirmed = name));
+    if (typed.value) setField(tree, "typed", (typed.value = ""));
     drawChoices();
   }
 
   /** @param {string} name @param {number} [probability] */
   function choice(name, probability) {
-    const isChosen = typed.value === name;
+    const isChosen = confirmed === name;
     // Never 100%: no photo makes it certain.
     const share = probability === undefined ? "" : probability < 0.01 ? "<1%" : `${Math.min(99, Math.round(100 * probability))}%`;
     return h("button", { className: "choice", ariaPressed: String(isChosen), onclick: () => confirm(isChosen ? "" : name) },
@@ -35,9 +42,12 @@ export function speciesPanel(context, tree) {
 
   function drawChoices() {
     fill(shortlist, ...candidates.map(([name, probability]) => choice(name, probability)));
-    const offered = typed.value.trim() || !model ? matching(names, typed.value) : [];
-    const others = offered.filter((name) => !candidates.some(([listed]) => listed === name));
-    fill(suggestions, ...others.slice(0, MOST_SUGGESTIONS).map((name) => choice(name)));
+    const text = typed.value.trim();
+    const offered = text || !(model || confirmed) ? matching(names, text).slice(0, MOST_SUGGESTIONS) : [];
+    const isListed = (/** @type {string} */ name) => candidates.some(([listed]) => listed === name);
+    fill(suggestions,
+      ...[...new Set([confirmed, ...offered])].filter((name) => name && !isListed(name)).map((name) => choice(name)),
+      text && !names.has(text) && button(`Confirm “${text}” as typed`, () => confirm(text)));
   }
 
   /** @param {(Look | undefined)[]} looks Of the tree's photos; undefined while one is under way. */
@@ -57,7 +67,7 @@ export function speciesPanel(context, tree) {
   }
 
   drawChoices();
-  const label = h("label", {}, "Confirmed species", small(model ? "Tap one above, or type any name." : "Choose, or type any name."), typed);
+  const label = h("label", {}, model ? "Another species" : "Species", small("Type to search, or for any name."), typed);
   return { element: h("section", {}, answer, shortlist, label, suggestions), update };
 }
 

@@ -6,7 +6,7 @@ import { photoCard } from "./photo-card.js";
 import { positionPanel } from "./position-panel.js";
 import { speciesPanel } from "./species-panel.js";
 import * as store from "./store.js";
-import { addPhoto, blankTree, deleteTree, removePhoto, setField, uuid } from "./trees.js";
+import { addPhoto, deleteTree, nextTree, removePhoto, setField, uuid } from "./trees.js";
 
 // The camera button opens a file picker on some devices, so the file must be new as well.
 const JUST_TAKEN_MS = 120_000;
@@ -14,7 +14,7 @@ const JUST_TAKEN_MS = 120_000;
 /** @param {Context} context @param {string} id */
 export async function treeScreen(context, id) {
   const stored = await store.get("trees", id);
-  const tree = stored ?? blankTree(id, (await store.allTrees())[0]);
+  const tree = stored ?? nextTree(id, await store.allTrees(), context.settings);
   if (tree.deleted) location.replace("#");
   const looks = /** @type {Map<string, Look>} */ (new Map());
   const [species, position] = [speciesPanel(context, tree), positionPanel(context, tree)];
@@ -56,7 +56,7 @@ export async function treeScreen(context, id) {
       const isHere = isCamera && files.every((file) => Math.abs(Date.now() - file.lastModified) < JUST_TAKEN_MS);
       input.value = "";
       for (const file of files) await addPhoto(tree, file, isHere);
-      if (files.length && isHere && context.settings.gps && !tree.position) position.locate();
+      if (files.length && isHere && context.settings.gps) position.locate();
       lookAtNew();
     };
     return input;

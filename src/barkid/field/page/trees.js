@@ -20,12 +20,18 @@ export function localTime() {
   return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
 }
 
-/** Not stored until something is entered. @param {string} id @param {Tree} [previous] @returns {Tree} */
-export const blankTree = (id, previous) => ({
-  id, number: (previous?.number ?? 0) + 1, createdAt: new Date().toISOString(),
+/** @param {string} id @param {number} number @returns {Tree} */
+export const blankTree = (id, number) => ({
+  id, number, createdAt: new Date().toISOString(),
   revision: 0, exportedRevision: 0, wasPacked: false, deleted: false,
-  photos: [], confirmed: "", tag: "", plot: previous?.plot ?? "", diameter: "", notes: "", date: "",
+  photos: [], confirmed: "", typed: "", tag: "", plot: "", diameter: "", notes: "", date: "",
   position: null, answer: null,
+});
+
+/** Not stored until something is entered. @param {string} id @param {Tree[]} earlier Newest first. @param {Settings} settings */
+export const nextTree = (id, earlier, settings) => ({
+  ...blankTree(id, Math.max(earlier[0]?.number ?? 0, settings.lastRemoved) + 1),
+  plot: earlier.find((tree) => !tree.deleted)?.plot ?? "",
 });
 
 /** @param {Tree} tree */
@@ -78,7 +84,7 @@ export const deleteTree = (tree) =>
     store.changeTrees([tree], (stored) => {
       if (!stored.wasPacked) return "forget";
       const { id, number, revision } = stored;
-      Object.assign(stored, blankTree(id), { number, revision: revision + 1, wasPacked: true, deleted: true });
+      Object.assign(stored, blankTree(id, number), { revision: revision + 1, wasPacked: true, deleted: true });
     }));
 
 /** @param {Tree[]} trees */
@@ -87,9 +93,9 @@ export const markPacked = (trees) =>
 
 /** @param {Tree[]} trees As they were packed: a change made since then still needs an export. */
 export const markExported = (trees) =>
-  saveOrShow(`exported/${trees[0].id}`, () =>
+  saveOrShow(`exported/${trees[0]?.id}`, () =>
     store.changeTrees(trees, (stored, packed) => void (stored.exportedRevision = packed.revision)));
 
-/** @param {Tree[]} trees */
+/** It only deletes, so it works on a full disk. @param {Tree[]} trees As exported: one changed since then stays. */
 export const forgetExported = (trees) =>
-  saveOrShow("forget", () => store.changeTrees(trees, (stored) => (needsExport(stored) ? undefined : "forget")));
+  saveOrShow("forget", () => store.changeTrees(trees, (stored, packed) => (stored.revision > packed.revision ? undefined : "forget")));

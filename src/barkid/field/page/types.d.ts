@@ -34,6 +34,8 @@ interface Settings {
   species: string;
   language: string;
   withoutInstalling: boolean;
+  /** The highest number of a tree that is no longer here, so that numbers go on from it. */
+  lastRemoved: number;
 }
 
 /** What every screen is given. `left` aborts when the person goes to another. */
@@ -87,6 +89,8 @@ interface Tree {
   deleted: boolean;
   photos: PhotoEntry[];
   confirmed: string;
+  /** Text in the species box. It may be half a word, so it is no name until it is confirmed. */
+  typed: string;
   tag: string;
   plot: string;
   diameter: string;
