@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 
 from barkid.deployment.joining import join
-from barkid.deployment.ranges import plan_integers
+from barkid.deployment.ranges import IntegerPlan, plan_integers
 from barkid.fitting import eight_bits
 from barkid.fitting.half_precision import store_as_half
 from barkid.photos.reader import Pixels
@@ -40,10 +40,23 @@ class _OnePhoto:
         return next(self._feeds, None)
 
 
+def _keep_pools_in_float(graph: onnx.GraphProto, plan: IntegerPlan) -> None:
+    """The runtime would quantise before the stem's pool, which then takes 20 times as long.
+
+    It does not move quantising across a Max, and this one changes nothing.
+    """
+    for at, node in reversed(list(enumerate(graph.node))):
+        if node.op_type == "MaxPool" and node not in plan.nodes:
+            name = node.output[0]
+            node.output[0] = f"{name}:pooled"
+            graph.node.insert(at + 1, onnx.helper.make_node("Max", [node.output[0]] * 2, [name]))
+
+
 def _in_integers(model: onnx.ModelProto, photos: Sequence[Pixels]) -> onnx.ModelProto:
     from onnxruntime.quantization import QuantType, quantize_static
 
     plan = plan_integers(model, photos)
+    _keep_pools_in_float(model.graph, plan)
     ranges = {
         name: [{"rmin": np.float32(low), "rmax": np.float32(high)}]
         for name, (low, high) in plan.ranges.items()

@@ -8,6 +8,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from barkid.deployment.joining import upstream
+from barkid.fitting.eight_bits import stem_of
 from barkid.model.graphs import Graph
 from barkid.parallel import map_in_order
 from barkid.photos.reader import Pixels
@@ -26,14 +27,15 @@ class IntegerPlan:
 
 
 def plan_integers(model: onnx.ModelProto, photos: Sequence[Pixels]) -> IntegerPlan:
-    """From the first convolution to the maps. Their statistics and the heads stay in float."""
+    """From after the stem to the maps. Their statistics and the heads stay in float."""
     graph = model.graph
     maps = [it.name for it in graph.output if it.name.startswith("map_")]
     trunk, _ = upstream(graph.node, maps)
-    first = next(node for node in trunk if node.op_type == "Conv")
-    preparation, _ = upstream(trunk, first.input[:1])
+    pools = (node.output[0] for node in trunk if node.op_type == "MaxPool")
+    stem = next((pool for pool in pools if pool == maps[0]), stem_of(model).output[0])
+    preparation, _ = upstream(trunk, [stem])
     nodes = [node for node in trunk if node not in preparation]
-    names = [first.input[0], *(node.output[0] for node in nodes)]
+    names = [stem, *(node.output[0] for node in nodes)]
 
     extremes = _extremes(model, names, photos[:: -(-len(photos) // MOST_PHOTOS)])
     lows = np.quantile(extremes[..., 0], 1 - SHARE_COVERED, 0).clip(max=0)

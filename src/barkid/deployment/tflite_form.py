@@ -1,6 +1,7 @@
 """A model for LiteRT, in each precision."""
 
 import io
+import re
 import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stderr
@@ -12,7 +13,7 @@ from ai_edge_quantizer.qtyping import TFLOperationName
 from barkid.deployment.joining import join
 from barkid.deployment.ranges import IntegerPlan, plan_integers
 from barkid.deployment.to_tflite import TRUNK, to_tflite
-from barkid.fitting.eight_bits import simplified
+from barkid.fitting.eight_bits import simplified, stem_of
 from barkid.photos.reader import Pixels
 
 _EVERY_OPERATOR = TFLOperationName.ALL_SUPPORTED
@@ -23,6 +24,7 @@ class TfliteForm:
         self._precision, model = precision, simplified(backbone)
         self._backbone = model.SerializeToString()
         to_tflite(join([self._backbone], ["features"]), ())  # Refuses before the slow part.
+        self._stem = stem_of(model).output[0]
         self._plan = plan_integers(model, photos) if precision == "int8" else IntegerPlan([], {})
 
     def build(self, after: Sequence[bytes], outputs: Sequence[str]) -> bytes:
@@ -32,8 +34,8 @@ class TfliteForm:
         if self._precision == "fp32":
             return content
         quantiser = Quantizer(bytearray(content))
-        # The head's matrices are named part1/, and stay exact.
-        network = r"^(?!part\d|probabilities|familiarity|scores)"
+        # The head's matrices are named part1/, and stay exact like the stem.
+        network = rf"^(?!part\d|{re.escape(self._stem)}:)"
         for operator in ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"):
             quantiser.add_dynamic_config(network, TFLOperationName(operator), 8)
         if self._precision == "int8":

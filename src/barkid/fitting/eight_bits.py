@@ -53,6 +53,11 @@ def is_quantised(model: onnx.ModelProto) -> bool:
     return any(weight.data_type == TensorProto.INT8 for weight in model.graph.initializer)
 
 
+def stem_of(model: onnx.ModelProto) -> onnx.NodeProto:
+    """The first convolution stays exact: rounding it does more harm than all the others."""
+    return next(node for node in model.graph.node if node.op_type == "Conv")
+
+
 def with_integer_products(model: onnx.ModelProto) -> onnx.ModelProto:
     """Matrix products in int8, with activations scaled as they come."""
     from onnxruntime.quantization import quantize_dynamic
@@ -74,6 +79,7 @@ def with_integer_kernels(model: onnx.ModelProto) -> onnx.ModelProto:
     """Convolutions stored in int8 by channel. They run in fp32: ConvInteger is slower."""
     graph = model.graph
     kernels = {node.input[1] for node in graph.node if node.op_type == "Conv"}
+    kernels.remove(stem_of(model).input[1])
     for weight in [weight for weight in graph.initializer if weight.name in kernels]:
         name, values = weight.name, numpy_helper.to_array(weight)
         scale = np.abs(values).max((1, 2, 3), keepdims=True) / 127 + 1e-30
