@@ -57,7 +57,7 @@ def shares_kept(backbone: BackboneInfo, species: int) -> dict[str, float]:
     # stranger more easily resembles one of them.
     if backbone.name != PRETRAINED["best"].timm_name or species < FEW_SPECIES:
         return {ANGLE: 0.80, DISTANCE: 0.95}
-    return {ANGLE: 0.85, DISTANCE: 0.97}
+    return {ANGLE: 0.81, DISTANCE: 0.97}
 
 
 def calibrate(
