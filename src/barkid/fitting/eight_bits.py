@@ -55,7 +55,8 @@ def is_quantised(model: onnx.ModelProto) -> bool:
 
 def stem_of(model: onnx.ModelProto) -> onnx.NodeProto:
     """The first convolution stays exact: rounding it does more harm than all the others."""
-    return next(node for node in model.graph.node if node.op_type == "Conv")
+    stem: onnx.NodeProto = next(node for node in model.graph.node if node.op_type == "Conv")
+    return stem
 
 
 def with_integer_products(model: onnx.ModelProto) -> onnx.ModelProto:
