@@ -18,7 +18,8 @@ from barkid.photos.reader import read_photo
 from barkid.training import hardware
 from barkid.training.augment import augment, mix, to_unit_range
 from barkid.training.barknet import BarkNetLite
-from barkid.training.examples import NO_LABEL, Examples
+from barkid.training.cuda_graphs import Replayed
+from barkid.training.examples import NO_LABEL, STRANGER_TURNS, Examples
 from barkid.training.finish import rebuild_network
 from barkid.training.learn import learn
 from barkid.training.loop import Trainer, learning_rate
@@ -204,6 +205,48 @@ def test_muon_moves_the_kernels_themselves():
 def test_a_stranger_belongs_evenly_to_every_class():
     examples = Examples(torch.zeros(2), torch.tensor([1, NO_LABEL]), torch.eye(2))
     assert examples.wanted(torch.arange(2), 2).tolist() == [[0, 1, 1, 0], [0.5, 0.5, 0, 1]]
+
+
+def test_each_epoch_has_every_photo_and_other_strangers():
+    targets = torch.tensor([0] * 5 + [NO_LABEL] * 4 * STRANGER_TURNS)
+    examples = Examples(torch.zeros(len(targets)), targets)
+    first, second = (sorted(examples.epoch(np.random.default_rng(it)).tolist()) for it in (0, 1))
+    assert first[:5] == second[:5] == [0, 1, 2, 3, 4]
+    assert len(set(first)) == len(set(second)) == 9 and first != second
+
+
+def test_a_graph_is_recorded_once_for_each_shape_and_leaves_batch_norm_alone(monkeypatch):
+    shapes = []
+
+    def rehearse(module, samples, **_):
+        shapes.append(module(*samples).shape[-1])
+        return module
+
+    monkeypatch.setattr(torch.cuda, "make_graphed_callables", rehearse)
+    replayed = Replayed(norm := torch.nn.BatchNorm2d(3))
+    for side in (4, 4, 8, 8):
+        replayed(torch.rand(2, 3, side, side))
+    assert (shapes, norm.num_batches_tracked) == ([4, 8], 4)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_cuda_graphs_learn_as_eager_training_does(tmp_path):
+    torch.manual_seed(0)
+    data = Examples(torch.randint(0, 256, (32, 96, 96, 3), dtype=torch.uint8), torch.arange(32) % 2)
+
+    def losses(graphs):
+        settings = ["network.dropout=0", "crops.size=64", "crops.share_of_epochs=0.5"]
+        recipe = load_recipe(
+            "barknet-lite", [*TINY, *settings, "network.size=96", f"cuda_graphs={graphs}"]
+        )
+        torch.manual_seed(0)
+        trainer = Trainer(
+            BarkNetLite(2, recipe.network), 2, recipe, hardware.choose_hardware("cuda")
+        )
+        trainer.fit(data, data, RunFolder(tmp_path / graphs), Notes())
+        return [row["train_loss"] for row in trainer.history]
+
+    assert losses("true") == pytest.approx(losses("false"), rel=0.1)
 
 
 def test_another_run_is_not_overwritten(trained, labelled):

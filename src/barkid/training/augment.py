@@ -14,7 +14,7 @@ from barkid.photos.alterations import recompress
 from barkid.training.recipe import Augmentation
 
 DISTORTION_KNOTS = 4
-JPEG_QUALITIES = (50, 95)
+JPEG_QUALITIES = (45, 95)
 
 
 def to_unit_range(pixels: Tensor) -> Tensor:

@@ -153,6 +153,18 @@ class ColourPathway(nn.Module):
         return colour * gate
 
 
+class ColourFusion(nn.Sequential):
+    def __init__(self, channels: int, pooling: int) -> None:
+        super().__init__(nn.Conv2d(COLOUR_CHANNELS, channels, 1), nn.AvgPool2d(pooling))
+
+    def forward(self, input: Tensor) -> Tensor:
+        project, pool = self
+        # Both are linear, so an export pools first: the paper's result, for fewer than its MACs.
+        first, second = (pool, project) if torch.compiler.is_exporting() else (project, pool)
+        fused: Tensor = second(first(input))
+        return fused
+
+
 def _stage(number: int, inputs: int, config: Network) -> nn.Sequential:
     stage = nn.Sequential()
     reduces = number < 4
@@ -189,9 +201,7 @@ class BarkNetLite(nn.Module):
                 channels = 2 * width
             if has_colour and number in FUSIONS:
                 added, pooling = FUSIONS[number]
-                self.fusions[str(number)] = nn.Sequential(
-                    nn.Conv2d(COLOUR_CHANNELS, added, 1), nn.AvgPool2d(pooling)
-                )
+                self.fusions[str(number)] = ColourFusion(added, pooling)
                 channels += added
         self.classifier = nn.Sequential(
             nn.Dropout(config.dropout),

@@ -10,7 +10,7 @@ from barkid.fitting.backbones import load_backbone
 from barkid.model.graphs import Backbone
 from barkid.parallel import map_in_order
 from barkid.progress import Progress
-from barkid.training.examples import NO_LABEL, Examples
+from barkid.training.examples import NO_LABEL, STRANGER_TURNS, Examples
 from barkid.training.networks import Classifier
 from barkid.training.recipe import Recipe
 from barkid.training.strangers import make_stranger
@@ -47,7 +47,8 @@ def with_lessons(train: Examples, recipe: Recipe, progress: Progress) -> Example
     if not config.teacher:
         return train
     random = np.random.default_rng(recipe.seed)
-    made_up = round(config.strangers * len(photos))
+    each_epoch = round(config.strangers * len(photos))
+    made_up = STRANGER_TURNS * each_epoch
     pixels = np.stack([*photos, *(make_stranger(photos, random) for _ in range(made_up))])
     teacher = load_backbone(config.teacher, None, progress)
     graph, side = Backbone(teacher.graph), teacher.info.side
@@ -62,14 +63,15 @@ def with_lessons(train: Examples, recipe: Recipe, progress: Progress) -> Example
         train,
         pixels=torch.from_numpy(pixels),
         targets=torch.cat([train.targets, torch.full([made_up], NO_LABEL)]),
-        lessons=_condensed(features),
+        lessons=_condensed(features, len(photos) + each_epoch),
     )
 
 
-def _condensed(features: Tensor) -> Tensor:
+def _condensed(features: Tensor, typical_rows: int) -> Tensor:
     """Principal components, half whitened so that the few largest do not drown the rest."""
-    standard = (features - features.mean(0)) / (features.std(0) + 1e-6)
-    variances, axes = torch.linalg.eigh(standard.T @ standard)
+    typical = slice(typical_rows)
+    standard = (features - features[typical].mean(0)) / (features[typical].std(0) + 1e-6)
+    variances, axes = torch.linalg.eigh(standard[typical].T @ standard[typical])
     axes = axes[:, -LESSON_WIDTH:] / variances[-LESSON_WIDTH:].clamp(min=1e-3) ** 0.25
     # An axis's sign is arbitrary, and a resumed run must find the same one.
     axes *= axes.sum(0).sign()

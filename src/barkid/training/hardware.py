@@ -14,7 +14,10 @@ class Hardware:
 
     def autocast(self) -> torch.autocast:
         mixed = self.precision != torch.float32
-        return torch.autocast(self.device.type, self.precision if mixed else None, enabled=mixed)
+        # A CUDA graph can't use the cache, and each weight is used once a step anyway.
+        return torch.autocast(
+            self.device.type, self.precision if mixed else None, mixed, cache_enabled=False
+        )
 
     def __str__(self) -> str:
         return f"{self.device.type}, {str(self.precision).removeprefix('torch.')}"

@@ -20,7 +20,7 @@ from barkid.photos.reader import Photo
 from barkid.progress import SILENT, Progress
 from barkid.text import count
 from barkid.training.distillation import Student, with_lessons
-from barkid.training.examples import Examples
+from barkid.training.examples import STRANGER_TURNS, Examples
 from barkid.training.hardware import choose_hardware
 from barkid.training.loop import Trainer
 from barkid.training.networks import Classifier, build_network
@@ -60,7 +60,8 @@ def learn(
     samples, side = examples.with_hashed_trees(samples), recipe.network.size
     examples.require_two_labels(samples)
     examples.name_labels(samples, names, SILENT)
-    if len(samples) * side * side * 3 > MAX_PIXEL_BYTES:
+    pictures = len(samples) * (1 + STRANGER_TURNS * recipe.distillation.strangers)
+    if pictures * side * side * 3 > MAX_PIXEL_BYTES:
         raise DataError("The decoded photos would take over 64 GB: lower network.size.")
     entries, unreadable = scan(samples, lambda path: examine(path, side), progress)
     report_unreadable(unreadable, progress)

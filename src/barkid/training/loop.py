@@ -12,6 +12,7 @@ from torch.nn import functional
 from barkid.errors import DataError
 from barkid.progress import Progress
 from barkid.training.augment import augment, mix, to_unit_range
+from barkid.training.cuda_graphs import Replayed
 from barkid.training.examples import Examples
 from barkid.training.hardware import Hardware
 from barkid.training.optimisers import Optimisers
@@ -59,6 +60,8 @@ class Trainer:
             self.team.from_leader(lambda: run.write_history(self.history))
             progress.status(f"Resuming after epoch {len(self.history)}.")
         self._learner = self.team.share(self.network, self.hardware.device)
+        if self.recipe.cuda_graphs and self.hardware.device.type == "cuda" and self.team == ALONE:
+            self._learner = Replayed(self.network)
         train, val = train.to(self.hardware.device), val.to(self.hardware.device)
         while not self._is_finished():
             epoch = len(self.history) + 1
@@ -80,7 +83,7 @@ class Trainer:
         torch.manual_seed(int(random.integers(2**31)) + self.team.rank)
         on_crops = epoch <= recipe.crops.share_of_epochs * recipe.epochs
         side = min(recipe.crops.size, recipe.network.size) if on_crops else recipe.network.size
-        order = torch.from_numpy(random.permutation(len(train.targets))).to(self.hardware.device)
+        order = train.epoch(random).to(self.hardware.device)
         # Whole batches only: batch norm cannot learn from a leftover of one photo.
         batches = torch.split(order, recipe.batch_size)[: max(1, len(order) // recipe.batch_size)]
         batches = tuple(map(self.team.own_part, batches))

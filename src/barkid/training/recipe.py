@@ -75,7 +75,7 @@ class Distillation(Section, frozen=True):
     """A backbone, as `fit` takes it."""
     weight: Positive = 4
     strangers: Annotated[float, Meta(ge=0, le=4)] = 0
-    """Made-up barks of no label, for each training photo."""
+    """Made-up barks of no label, for each training photo in an epoch."""
 
 
 class Optimiser(Section, frozen=True):
@@ -103,6 +103,8 @@ class Recipe(Section, frozen=True):
     validate_every: PositiveCount = 1
     batch_size: Annotated[int, Meta(ge=2, le=65_536)] = 32
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 42
+    cuda_graphs: bool = False
+    """Used on one CUDA device, and ignored elsewhere."""
     network: Network = Network()
     augmentation: Augmentation = Augmentation()
     crops: Crops = Crops()
