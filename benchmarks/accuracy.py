@@ -1,5 +1,6 @@
-"""Every accuracy figure in docs/results.md: python benchmarks/accuracy.py [builtin] [best] [fast]
+"""Every accuracy figure in docs/results.md: python benchmarks/accuracy.py [BACKBONE]...
 
+The backbones are builtin, best and fast unless named; finest takes a quarter of an hour.
 Each model is fitted with default options, and scored on test rows through `barkid identify`.
 """
 

@@ -64,8 +64,8 @@ def mobilenet_maps(network, side):
 
 
 def main():
-    for name, maps_of in (("best", dino_maps), ("fast", mobilenet_maps)):
-        backbone = PRETRAINED[name]
+    for name, backbone in PRETRAINED.items():
+        maps_of = mobilenet_maps if name == "fast" else dino_maps
         network = timm.create_model(backbone.timm_name)
         model = export_backbone(network, backbone.side, maps_of(network, backbone.side))
         for weight in model.graph.initializer:

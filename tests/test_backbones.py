@@ -18,12 +18,13 @@ from barkid.training.to_onnx import texture_statistics
 
 TAPS = {
     "best": ["blocks.2", "blocks.5", "blocks.8"],
+    "finest": ["blocks.2", "blocks.5", "blocks.8"],
     "fast": ["bn1", "blocks.0.1", "blocks.1.1", "blocks.2.2", "blocks.2.5", "blocks.3.2"],
 }
 
 
 def timm_features(name, weights, pixels):
-    options = {"img_size": 224} if name == "best" else {}
+    options = {} if name == "fast" else {"img_size": len(pixels)}
     overlay = {"file": str(weights)}
     network = timm.create_model(
         PRETRAINED[name].timm_name, True, pretrained_cfg_overlay=overlay, **options
@@ -36,13 +37,13 @@ def timm_features(name, weights, pixels):
     mean, deviation = (torch.tensor(network.pretrained_cfg[key]) for key in ("mean", "std"))
     with torch.no_grad():
         network.eval()(((torch.tensor(pixels) / 255 - mean) / deviation).permute(2, 0, 1)[None])
-    if name == "best":
+    if name != "fast":
         maps = [tokens[:, 1:].transpose(1, 2)[..., None] for tokens in maps]
     return texture_statistics(maps).numpy()
 
 
 def assert_matches_timm(name, weights, frozen):
-    pixels = read_photo(drawn("plated", 0, 0), 224).pixels
+    pixels = read_photo(drawn("plated", 0, 0), frozen.info.side).pixels
     ours, theirs = (
         Backbone(frozen.graph).describe(pixels)["features"],
         timm_features(name, weights, pixels),

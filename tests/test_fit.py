@@ -9,8 +9,8 @@ from support import TAUGHT, Notes, draw_folder, drawn, read_csv, run, write_text
 import barkid
 from barkid.fitting import features
 from barkid.fitting.head_graph import apply_head
-from barkid.fitting.texture_head import SHRINKAGE, fit_texture_head
-from barkid.fitting.views import POSE_OF_VIEW
+from barkid.fitting.texture_head import PHOTOS_WORTH_OF_SPHERE, SHRINKAGES, fit_texture_head
+from barkid.fitting.views import POSES
 from barkid.photos.drawn import save_photo
 
 
@@ -25,7 +25,7 @@ def best_labels(path, pictures):
 
 
 def in_views(points):
-    return np.stack([points] * len(POSE_OF_VIEW), 1)
+    return np.stack([points] * POSES, 1)
 
 
 def test_the_head_graph_is_the_whitened_cosine():
@@ -38,8 +38,9 @@ def test_the_head_graph_is_the_whitened_cosine():
     z = (points - points.mean(0)) / points.std(0)
     means = np.stack([z[targets == each].mean(0) for each in range(4)])
     within = np.cov((z - means[targets]).T, bias=True)
+    shrinkage = max(SHRINKAGES)
     precision = np.linalg.inv(
-        (1 - SHRINKAGE) * within + SHRINKAGE * within.trace() / 12 * np.eye(12)
+        (1 - shrinkage) * within + shrinkage * within.trace() / 12 * np.eye(12)
     )
     lengths = [np.sqrt(np.einsum("ij,jk,ik->i", it, precision, it)) for it in (z, means)]
     output = apply_head(
@@ -55,10 +56,33 @@ def test_small_axes_are_whitened_beside_huge_ones():
     head = fit_texture_head(in_views(points), np.arange(1500) % 2, np.arange(1500), 2)
     z = (points - points.mean(0)) / head.scale
     variances = np.linalg.eigvalsh(z.T @ z / 1500)[::-1]
-    floor = SHRINKAGE * variances.mean()
-    exact = (variances * floor / ((1 - SHRINKAGE) * variances + floor)).sum()
+    shrinkage = PHOTOS_WORTH_OF_SPHERE / 1500
+    floor = shrinkage * variances.mean()
+    exact = (variances * floor / ((1 - shrinkage) * variances + floor)).sum()
     whitened = np.square(z).sum(1) - np.square(z @ head.muted).sum(1)
     assert whitened.mean() == pytest.approx(exact, rel=0.02)
+
+
+def test_an_odd_photo_of_a_species_is_more_familiar_than_a_species_between_two():
+    random = np.random.default_rng(0)
+    means, targets = random.normal(size=(30, 400)), np.repeat(range(30), 20)
+    points = in_views(means[targets] + random.normal(size=(600, 400)))
+    head = fit_texture_head(points, targets, np.arange(600), 30)
+    odd = means + 2 * random.normal(size=means.shape)
+    between = (means + np.roll(means, 1, 0)) / 2
+    angles = (
+        apply_head(head, in_views(it), np.arange(30)).familiarity[:, 0] for it in (odd, between)
+    )
+    assert np.quantile(next(angles), 0.2) > next(angles).max()
+
+
+@pytest.mark.parametrize(("photos", "labels", "width"), [(2, 2, 50), (40, 20, 6), (8, 2, 2)])
+@pytest.mark.parametrize("spread", [0, 1])
+def test_the_head_stays_finite_on_too_little_to_go_on(photos, labels, width, spread):
+    points = in_views(spread * np.random.default_rng(0).normal(size=(photos, width)))
+    rows = np.arange(photos)
+    output = apply_head(fit_texture_head(points, rows % labels, rows, labels), points + 1, rows)
+    assert np.isfinite(output.scores).all() and np.isfinite(output.familiarity).all()
 
 
 def test_it_cross_validates_by_tree_and_earns_its_threshold(model):

@@ -29,7 +29,8 @@ def fit(
     table: "TableOptions",
     output: Annotated[Path, Option(help="The .barkid file to write.")],
     backbone: Annotated[
-        str | None, Option(help="best, fast, builtin or a .barkid file.", show_default="best")
+        str | None,
+        Option(help="best, finest, fast, builtin or a .barkid file.", show_default="best"),
     ] = None,
     add_to: Annotated[Path | None, Option(help="A fitted model to add these photos to.")] = None,
     names: Names = None,

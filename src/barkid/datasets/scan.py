@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -84,9 +85,15 @@ def copy_pairs(facts: Sequence[Facts]) -> Iterator[tuple[int, int]]:
     for index, each in enumerate(facts):
         if (earlier := first.setdefault(each.signature, index)) != index:
             yield earlier, index
-    distinct = list(first.values())
-    for one, another in near_pairs(list(first)):
-        yield distinct[one], distinct[another]
+    for one, another in _near_signatures(frozenset(first)):
+        yield first[one], first[another]
+
+
+@lru_cache(maxsize=1)
+def _near_signatures(signatures: frozenset[str]) -> list[tuple[str, str]]:
+    """Remembered, since the search is quadratic and each way of holding photos out needs it."""
+    listed = sorted(signatures)
+    return [(listed[one], listed[another]) for one, another in near_pairs(listed)]
 
 
 def duplicate_sets(facts: Sequence[Facts]) -> list[list[int]]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import onnx
@@ -35,16 +35,19 @@ class Pretrained:
     @property
     def graph(self) -> Path:
         """Weightless; written by scripts/make_backbone_graphs.py."""
-        return Path(__file__).parent / "graphs" / f"{self.timm_name.partition('.')[0]}.onnx"
+        name = f"{self.timm_name.partition('.')[0]}_{self.side}.onnx"
+        return Path(__file__).parent / "graphs" / name
 
 
+DINO = Pretrained(
+    "vit_small_patch14_dinov2.lvd142m",
+    "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+    88_240_510,
+    in_int8=True,
+)
 PRETRAINED = {
-    "best": Pretrained(
-        "vit_small_patch14_dinov2.lvd142m",
-        "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
-        88_240_510,
-        in_int8=True,
-    ),
+    "best": DINO,
+    "finest": replace(DINO, side=308),
     "fast": Pretrained(
         "mobilenetv4_conv_small.e2400_r224_in1k",
         "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4",
@@ -62,7 +65,7 @@ class FrozenBackbone:
 
 
 def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) -> FrozenBackbone:
-    """`name` is best, fast, builtin or a model file."""
+    """`name` is best, finest, fast, builtin or a model file."""
     if (pretrained := PRETRAINED.get(str(name))) is not None:
         tensors = (
             _from_folder(pretrained, Path(weights)) if weights else _from_hub(pretrained, progress)
@@ -75,14 +78,15 @@ def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) 
         )
         return FrozenBackbone(info, _fill(pretrained, tensors))
     if name != "builtin" and not Path(name).exists():
-        raise ModelError(f"No backbone {name}: give best, fast, builtin or a .barkid file.")
+        raise ModelError(
+            f"No backbone {name}: give {', '.join(PRETRAINED)}, builtin or a .barkid file."
+        )
     return backbone_of(ModelFile(None if name == "builtin" else name))
 
 
 def backbone_of(model: ModelFile) -> FrozenBackbone:
-    learned = frozenset(photo.hash for photo in model.memory.photos if photo.split == "train")
-    if model.card.made_by == "fit":
-        learned = frozenset(model.memory.backbone_hashes)
+    memory = model.memory
+    learned = frozenset(memory.backbone_hashes) if model.card.made_by == "fit" else memory.learned
     return FrozenBackbone(model.card.backbone, model.backbone, learned)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from barkid.fitting.backbones import PRETRAINED
+from barkid.fitting.backbones import DINO
 from barkid.fitting.head_graph import ANGLE, DISTANCE, NOT_OTHER, HeadOutput
 from barkid.fitting.texture_head import Indices
 from barkid.model.card import BackboneInfo, Label, Thresholds
@@ -55,9 +55,9 @@ def shares_kept(backbone: BackboneInfo, species: int) -> dict[str, float]:
     """The share of held-out photos that each gate lets through."""
     # Small networks tell strangers apart less well than DINOv2 does, and with few rivals a
     # stranger more easily resembles one of them.
-    if backbone.name != PRETRAINED["best"].timm_name or species < FEW_SPECIES:
+    if backbone.name != DINO.timm_name or species < FEW_SPECIES:
         return {ANGLE: 0.80, DISTANCE: 0.95}
-    return {ANGLE: 0.81, DISTANCE: 0.97}
+    return {ANGLE: 0.85, DISTANCE: 0.97}
 
 
 def calibrate(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from barkid.datasets.dataset import Sample
 from barkid.datasets.scan import Entry, Unreadable, scan
 from barkid.fitting.backbones import FrozenBackbone
-from barkid.fitting.views import POSE_OF_VIEW, describe_views
+from barkid.fitting.views import POSES, describe_views
 from barkid.model.graphs import Backbone
 from barkid.photos.facts import Facts, facts_of
 from barkid.photos.reader import content_hash, read_photo
@@ -19,7 +19,7 @@ from barkid.progress import Progress
 from barkid.store import Store
 
 Features = NDArray[np.float16]
-"""A row for each view of one photo."""
+"""A row for each pose of one photo."""
 
 _CACHED = msgspec.msgpack.Decoder(tuple[Facts, bytes])
 _LARGEST = float(np.finfo(np.float16).max)
@@ -34,14 +34,14 @@ def extract_features(
         key = content_hash(path)
         if cached := cache.get(key.encode()):
             facts, stored = _CACHED.decode(cached)
-            return facts, np.frombuffer(stored, np.float16).reshape(len(POSE_OF_VIEW), -1)
+            return facts, np.frombuffer(stored, np.float16).reshape(POSES, -1)
         photo = read_photo(path, backbone.info.side)
         features = describe_views(graph, photo.pixels)["features"].clip(-_LARGEST, _LARGEST)
         facts, halved = facts_of(photo, key), features.astype(np.float16)
         cache.put(key.encode(), msgspec.msgpack.encode((facts, halved.tobytes())))
         return facts, halved
 
-    with Store("views", hashlib.sha256(backbone.graph).digest(), progress) as cache:
+    with Store("poses", hashlib.sha256(backbone.graph).digest(), progress) as cache:
         entries, unreadable = scan(samples, describe, progress, "Describing photos")
     if cache.hits:
         progress.status(f"{cache.hits:,} of {len(entries):,} photos were in the cache.")

@@ -28,11 +28,13 @@ from barkid.fitting.validation import (
     cross_validate,
     score_conditions,
 )
+from barkid.fitting.views import POSES
 from barkid.model.card import Card, Label, Thresholds
 from barkid.model.decision import SpeciesIndex
 from barkid.model.file import BUILTIN, ModelFile, write_model
 from barkid.model.memory import Memory
 from barkid.model.naming import LabelLookup, check_language
+from barkid.parallel import map_in_order
 from barkid.photos.facts import Facts
 from barkid.photos.reader import content_hash
 from barkid.progress import QUIET, SILENT, Progress
@@ -78,7 +80,8 @@ def fit(
         check_output(Path(report, PAGE), inputs, force=force)
     base = _fitted_model(add_to) if add_to else None
     earlier, earlier_labels = (_recall(base), base.card.labels) if base else ([], [])
-    samples = _learnable(load_dataset(data, table, progress), earlier_labels, progress)
+    given = load_dataset(data, table, progress)
+    samples = _learnable(given, earlier_labels, progress)
     # Everything that can be refused is refused before the slow part.
     all_samples = [*samples, *(entry.sample for entry in earlier)]
     examples.require_two_labels([replace(sample, split=None) for sample in all_samples])
@@ -87,6 +90,7 @@ def fit(
 
     new, unreadable = extract_features(samples, frozen, progress)
     report_unreadable(unreadable, progress)
+    new = _without_test_copies(new, given, progress)
     if not new:
         raise DataError(f"{data} has no readable photo to learn from.")
     entries = _combine(earlier, new, progress)
@@ -133,6 +137,8 @@ def _fitted_model(path: PathLike) -> ModelFile:
             f"{path} was not made by `fit`, so it keeps no features to add to. "
             f"To build on its network, use --backbone {path}."
         )
+    if model.memory.features.shape[1] != POSES:
+        raise ModelError(f"{path} does not keep {POSES} poses of each photo: fit it afresh.")
     return model
 
 
@@ -161,22 +167,10 @@ def _recall(model: ModelFile) -> list[Entry[Features]]:
 
 
 def _learnable(samples: list[Sample], earlier: Sequence[Label], progress: Progress) -> list[Sample]:
-    """No `test` photo or copy of one, and labels spelt as the earlier model has them."""
-
-    def hash_of(sample: Sample) -> str | None:
-        with suppress(PhotoError):
-            return content_hash(Path(sample.path))
-        return None
-
+    """No `test` photo, and labels spelt as the earlier model has them."""
     kept = [sample for sample in samples if sample.split != "test"]
-    if len(kept) < len(samples):
-        progress.status(f"Set aside {count(len(samples) - len(kept), 'test photo')}.")
-        test_hashes = {hash_of(sample) for sample in samples if sample.split == "test"} - {None}
-        before, kept = len(kept), [sample for sample in kept if hash_of(sample) not in test_hashes]
-        if len(kept) < before:
-            progress.notice(
-                f"Left out {count(before - len(kept), 'copy', 'copies')} of test photos."
-            )
+    if tests := len(samples) - len(kept):
+        progress.status(f"Set aside {count(tests, 'test photo')}.")
     lookup = LabelLookup(earlier)
 
     def spelling(label: str) -> str:
@@ -186,6 +180,21 @@ def _learnable(samples: list[Sample], earlier: Sequence[Label], progress: Progre
 
     respelt = [replace(sample, label=spelling(sample.label)) for sample in kept]
     return examples.with_hashed_trees(respelt)
+
+
+def _without_test_copies(
+    entries: list[Entry[Features]], given: list[Sample], progress: Progress
+) -> list[Entry[Features]]:
+    def hash_of(sample: Sample) -> str | None:
+        with suppress(PhotoError):
+            return content_hash(Path(sample.path))
+        return None
+
+    tested = set(map_in_order(hash_of, (sample for sample in given if sample.split == "test")))
+    kept = [entry for entry in entries if entry.facts.hash not in tested]
+    if copies := len(entries) - len(kept):
+        progress.notice(f"Left out {count(copies, 'copy', 'copies')} of test photos.")
+    return kept
 
 
 def _combine(

@@ -13,6 +13,8 @@ from barkid.fitting.views import AS_TAKEN, POSES
 from barkid.model.graphs import BATCH_AXIS, Floats, Graph
 
 ANGLE, DISTANCE, NOT_OTHER = "angle", "distance", "not_other"
+SPECIES_WITH_NO_ROOM = 4
+OUTLIER_HANDICAP = 0.15
 _ROWS_AT_ONCE = 1024
 
 
@@ -35,10 +37,9 @@ def head_graph(head: TextureHead, sharpness: float, *, use_logits: bool = False)
         g.node("Sub", "features", g.weight("centre", head.centre)),
         g.weight("scale", head.scale),
     )
-    muted = g.node("ReduceSumSquare", g.node("MatMul", z, g.weight("muted", head.muted)), across)
-    square = g.node("Sub", g.node("ReduceSumSquare", z, across), muted)
-    square = g.node("Max", square, 1e-6)
     reach = g.node("MatMul", z, g.weight("directions", head.directions))
+    inside, outside = _squared_lengths(g, head, z, reach)
+    square = g.node("Add", inside, outside)
     cosines = g.node("Div", reach, g.node("Sqrt", square))
 
     lengths = g.weight("lengths", head.lengths[:means])
@@ -49,11 +50,10 @@ def head_graph(head: TextureHead, sharpness: float, *, use_logits: bool = False)
     scores = g.node(
         "Max", g.columns(cosines, 0, head.labels), g.columns(cosines, head.labels, means)
     )
-    angle = g.node("ReduceMax", scores, across)
-    gates = [angle, g.node("Neg", distance)]
+    gates = [_angle(g, head, reach, inside, outside), g.node("Neg", distance)]
     if head.has_other:
         other = g.node("ReduceMax", g.columns(cosines, means, len(head.lengths)), across)
-        gates.append(g.node("Sub", angle, other))
+        gates.append(g.node("Sub", g.node("ReduceMax", scores, across), other))
         scores = g.node("Concat", scores, other, axis=1)
     g.node("Concat", *gates, axis=1, output="familiarity")
     g.node("Identity", "logits" if use_logits else scores, output="scores")
@@ -64,6 +64,27 @@ def head_graph(head: TextureHead, sharpness: float, *, use_logits: bool = False)
     inputs = {"features": len(head.centre)} | ({"logits": scored} if use_logits else {})
     outputs = {"probabilities": head.labels, "familiarity": len(gates), "scores": scored}
     return store_as_half(g.model(_by_photo(inputs), _by_photo(outputs)))
+
+
+def _squared_lengths(g: GraphBuilder, head: TextureHead, z: str, reach: str) -> tuple[str, str]:
+    """Whitened: of the photo's part among the means, and of the rest."""
+    part = g.node("MatMul", reach, g.weight("unmixing", head.unmixing))
+    rest = g.node("Sub", z, g.node("MatMul", part, g.weight("rebuilding", head.rebuilding)))
+    muted = g.node("MatMul", rest, g.weight("muted", head.muted))
+    inside, whole, lost = (g.node("ReduceSumSquare", it, [1]) for it in (part, rest, muted))
+    return inside, g.node("Max", g.node("Sub", whole, lost), 1e-6)
+
+
+def _angle(g: GraphBuilder, head: TextureHead, reach: str, inside: str, outside: str) -> str:
+    """A new species lies between the known ones, while an odd photo of one lies outside them."""
+    lengths = head.lengths[: POSES * head.labels]
+    # A few species leave little room between them, so there the rest has to count.
+    rest_counts = min(1, (SPECIES_WITH_NO_ROOM / head.labels) ** 2)
+    length = g.node("Sqrt", g.node("Add", inside, g.node("Mul", outside, float(rest_counts))))
+    # A mean far from the middle has no rivals on its side, and would claim every stranger there.
+    handicaps = (np.median(lengths) / lengths) ** OUTLIER_HANDICAP
+    reaches = g.node("Mul", g.columns(reach, 0, len(lengths)), handicaps)
+    return g.node("Div", g.node("ReduceMax", reaches, [1]), length)
 
 
 def apply_head(head: TextureHead, features: Matrix, rows: Indices) -> HeadOutput:

@@ -10,16 +10,21 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import linalg
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
-from barkid.fitting.views import AS_TAKEN, POSE_OF_VIEW, POSES
+from barkid.fitting.views import AS_TAKEN, POSES
 
 Indices: TypeAlias = NDArray[np.intp]
 Matrix: TypeAlias = NDArray[Any]
 
 RANK = 256
-SHRINKAGE = 0.3
+# The spread is shrunk towards a sphere, and less as more photos show its true shape.
+SHRINKAGES = (0.05, 0.3)
+PHOTOS_WORTH_OF_SPHERE = 300
+# Against the means' largest axis. Smaller ones would only magnify the rounding of stored weights.
+LEAST_SPAN = 0.01
 # `other` is many unrelated things, so it is given several means.
 PHOTOS_PER_OTHER_KIND = 6
 MOST_OTHER_KINDS = 32
@@ -28,17 +33,22 @@ _ROWS_AT_ONCE = 2048
 
 @dataclass(frozen=True)
 class TextureHead:
-    """With z = (features - centre) / scale, the whitened length² is |z|² - |z @ muted|²."""
+    """With z = (features - centre) / scale, a photo is a part among the means, and a rest."""
 
     labels: int
     """`directions` has a column for each of these in each pose, and then those of `other`."""
     centre: Matrix
     scale: Matrix
-    muted: Matrix
     directions: Matrix
     """z @ directions is the whitened photo's reach along each whitened mean."""
     lengths: Matrix
     """Of the whitened means."""
+    unmixing: Matrix
+    """reach @ unmixing is the part among the means, whitened."""
+    rebuilding: Matrix
+    """The rest is z - part @ rebuilding."""
+    muted: Matrix
+    """The rest's whitened length² is nearly |rest|² - |rest @ muted|²."""
 
     @property
     def has_other(self) -> bool:
@@ -48,12 +58,13 @@ class TextureHead:
 def fit_texture_head(features: Matrix, targets: Indices, rows: Indices, labels: int) -> TextureHead:
     """Learn from `rows`, which must include every label. A target equal to `labels` is `other`.
 
-    `features` is shaped (photos, views, width).
+    `features` is shaped (photos, poses, width).
     """
-    _, views, width = features.shape
+    width = features.shape[2]
+    shrinkage = float(np.clip(PHOTOS_WORTH_OF_SPHERE / len(rows), *SHRINKAGES))
     kinds = _with_kinds_of_other(features[:, AS_TAKEN], targets, rows, labels)[:, None]
-    classes = (kinds + labels * np.where(kinds < labels, POSE_OF_VIEW, POSES - 1)).ravel()
-    features, rows = features.reshape(-1, width), (rows[:, None] * views + range(views)).ravel()
+    classes = (kinds + labels * np.where(kinds < labels, range(POSES), POSES - 1)).ravel()
+    features, rows = features.reshape(-1, width), (rows[:, None] * POSES + range(POSES)).ravel()
     sizes = np.bincount(classes)
     means = np.stack(
         [features[rows[classes == each]].mean(0, dtype=np.float64) for each in range(len(sizes))]
@@ -72,17 +83,35 @@ def fit_texture_head(features: Matrix, targets: Indices, rows: Indices, labels: 
     centre = means.mean(0)
     means = (means - centre) / scale
 
+    sphere = shrinkage * max(float(within.trace()), 1e-6) / width
+    within *= 1 - shrinkage
+    muted, unit = _largest_axes(within, sphere)
+    within[np.diag_indices(width)] += sphere
+    root = linalg.cholesky(within / unit)
+    whitened = linalg.solve_triangular(root, means.T.astype(np.float32), "T")
+    directions = linalg.solve_triangular(root, whitened)
+    lengths = np.maximum(linalg.norm(whitened, axis=0), 1e-6)
+    _, spans, axes = linalg.svd(whitened, full_matrices=False)
+    kept = spans >= LEAST_SPAN * spans[0]
+    axes = axes[kept] / np.maximum(spans[kept, None], 1e-6)
+    unmixing, rebuilding = lengths[:, None] * axes.T, axes @ means
+    return TextureHead(
+        labels, centre, scale, directions / lengths, lengths, unmixing, rebuilding, muted
+    )
+
+
+def _largest_axes(spread: Matrix, sphere: float) -> tuple[Matrix, float]:
+    """Whitening by these alone keeps the file small. Also the mean variance of the other axes."""
     # Without a normaliser, float32 loses the smaller axes.
     axes, variances, _ = randomized_svd(
-        within, min(RANK, width - 1), n_iter=2, power_iteration_normalizer="LU", random_state=0
+        spread,
+        min(RANK, len(spread) - 1),
+        n_iter=2,
+        power_iteration_normalizer="LU",
+        random_state=0,
     )
-    total = max(float(within.trace()), 1e-6)
-    floor = SHRINKAGE * total / width
-    remainder = (1 - SHRINKAGE) * max(total - variances.sum(), 0) / (width - len(variances)) + floor
-    muted = axes * np.sqrt(np.clip(1 - remainder / ((1 - SHRINKAGE) * variances + floor), 0, 1))
-    directions = means - means @ muted @ muted.T
-    lengths = np.sqrt(np.maximum((directions * means).sum(1), 1e-12))
-    return TextureHead(labels, centre, scale, muted, directions.T / lengths, lengths)
+    unit = sphere + max(float(spread.trace() - variances.sum()), 0) / (len(spread) - len(variances))
+    return axes * np.sqrt(np.clip(1 - unit / (variances + sphere), 0, 1)), unit
 
 
 def _with_kinds_of_other(features: Matrix, targets: Indices, rows: Indices, labels: int) -> Indices:

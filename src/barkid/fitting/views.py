@@ -1,4 +1,4 @@
-"""Each photo is learned three times: as it is, through another phone, and on its side."""
+"""Each photo is learned twice: as it is, and on its side through another phone."""
 
 import zlib
 
@@ -10,16 +10,15 @@ from barkid.photos.alterations import recompress, relight, rescale, turn
 from barkid.photos.reader import Pixels
 
 AS_TAKEN = 0
-POSE_OF_VIEW = (0, 0, 1)
-"""Upright and turned bark look too unlike to share a mean."""
 POSES = 2
+"""Upright and turned bark look too unlike to share a mean."""
 
 
 def describe_views(backbone: Backbone, pixels: Pixels) -> dict[str, Floats]:
-    """As `Backbone.describe`, with a row for each view. A photo's views never change."""
-    random, image = np.random.default_rng(zlib.crc32(pixels.tobytes())), Image.fromarray(pixels)
-    copies = _through_a_phone(image, random), turn(_through_a_phone(image, random))
-    described = [backbone.describe(view) for view in (pixels, *map(np.asarray, copies))]
+    """As `Backbone.describe`, with a row for each pose. A photo's views never change."""
+    random = np.random.default_rng(zlib.crc32(pixels.tobytes()))
+    turned = turn(_through_a_phone(Image.fromarray(pixels), random))
+    described = [backbone.describe(view) for view in (pixels, np.asarray(turned))]
     return {name: np.concatenate([it[name] for it in described]) for name in described[AS_TAKEN]}
 
 

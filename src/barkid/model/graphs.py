@@ -52,6 +52,9 @@ class Backbone(Graph):
         """One photo's `features` and, from a trained network, its `logits`: batches of one."""
         return self.run({"pixels": pixels[None]}, self._for_heads)
 
+    def describe_with_maps(self, pixels: Pixels) -> dict[str, Floats]:
+        return self.run({"pixels": pixels[None]})
+
 
 class Head(Graph):
     def answer(self, described: Mapping[str, Floats]) -> tuple[Floats, Floats]:

@@ -23,6 +23,12 @@ class Memory:
     photos: list[Remembered]
     """Each label's photos are in the order in which they were taken."""
     features: NDArray[np.float16] | None = None
-    """(photos, views, width), in fitted models."""
+    """(photos, poses, width), in fitted models."""
     backbone_hashes: list[str] = field(default_factory=list)
     """The photos that trained the backbone, in a model fitted on one that `train` wrote."""
+
+    @property
+    def learned(self) -> frozenset[str]:
+        """The hashes of the photos that taught its head or its backbone."""
+        taught = (photo.hash for photo in self.photos if photo.split == "train")
+        return frozenset([*taught, *self.backbone_hashes])

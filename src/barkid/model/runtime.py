@@ -1,7 +1,7 @@
 """A loaded model: photos in, results out."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
@@ -91,13 +91,18 @@ class Model:
             return Observation(Status.ERROR, error=str(error))
         return self.look_at(photo, thumbnail_side)
 
-    def answer(self, pixels: Pixels) -> tuple[Floats, Floats]:
+    def answer(
+        self, pixels: Pixels, described: Mapping[str, Floats] | None = None
+    ) -> tuple[Floats, Floats]:
         """Each label's probability, and each gate's familiarity."""
-        probabilities, familiarity = self.head.answer(self.backbone.describe(pixels))
+        probabilities, familiarity = self.head.answer(described or self.backbone.describe(pixels))
         return probabilities[0], familiarity[0]
 
-    def look_at(self, photo: Photo, thumbnail_side: int = 0) -> Observation:
-        probabilities, familiarity = self.answer(photo.pixels)
+    def look_at(
+        self, photo: Photo, thumbnail_side: int = 0, described: Mapping[str, Floats] | None = None
+    ) -> Observation:
+        """`described` is the backbone's output, from a caller that has it already."""
+        probabilities, familiarity = self.answer(photo.pixels, described)
         warnings = quality_warnings(photo.pixels)
         status = photo_status(
             float(self.species.merge(probabilities).max()),
