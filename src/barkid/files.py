@@ -47,7 +47,12 @@ def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
 
 
 def check_output(
-    path: Path, inputs: Iterable[Path], *, force: bool, is_picture: bool = False
+    path: Path,
+    inputs: Iterable[Path],
+    *,
+    force: bool,
+    is_picture: bool = False,
+    flag: str = "--force",
 ) -> None:
     """Refuse a hopeless or harmful output path before the work starts."""
     if path.exists():
@@ -58,7 +63,7 @@ def check_output(
         if path.suffix.lower() in PHOTO_SUFFIXES and not is_picture:
             raise OutputError(f"{path} is a photo, and is never replaced: name another output.")
         if not force:
-            raise OutputError(f"{path} exists already: name another output, or use --force.")
+            raise OutputError(f"{path} exists already: name another output, or use {flag}.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise OutputError(

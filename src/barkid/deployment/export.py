@@ -58,8 +58,8 @@ def export(
     progress: Progress = QUIET,
 ) -> ExportResult:
     """`replace` overwrites an earlier export. `force` does too, and accepts a failed check."""
-    path = Path(output)
-    if (path / site.WORKER if to == "web" else path).is_file() and not (replace or force):
+    path, replace = Path(output), replace or force
+    if to == "web" and (path / site.WORKER).is_file() and not replace:
         raise OutputError(f"{path} exists already: name another output, or use --replace.")
     _check_choices(to, precision, data, for_web=bool(species or collect_only))
     names = read_species_list(Path(species)) if species else []
@@ -77,7 +77,7 @@ def export(
         if path.suffix.lower() == ".barkid":
             raise OutputError(f"{path} would pass for a barkid model: end it with .{to}.")
         for file in (path, beside):
-            check_output(file, inputs, force=replace or force)
+            check_output(file, inputs, force=replace, flag="--replace")
     runtime = site.fetch_runtime(progress) if to == "web" else {}
 
     photos = (

@@ -81,7 +81,7 @@ def labelled_photos(
     tuning = [sample for sample in tuning if sample.label in known]
     tuned = read(tuning, MOST_FOR_TUNING, "tune") if tunes else []
     checked = read(checking, MOST_FOR_CHECKING, "check")
-    learned = {photo.hash for photo in model.file.memory.photos if photo.split == "train"}
+    learned = model.file.memory.learned
     if seen := sum(entry.facts.hash in learned for entry in checked):
         progress.notice(
             f"The model learned from {seen:,} of the photos that it is checked on. They hide a "

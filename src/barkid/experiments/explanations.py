@@ -53,7 +53,7 @@ def explanations(setting: Setting) -> list[Table | Gallery]:
     tests = [it for it in samples if it.split == "test" and lookup.find(it.label) is not None]
     chosen = random.Random(0).sample(tests, min(len(tests), setting.budget.explained_photos))
     entries, _ = scan(chosen, lambda path: examine(path, model.side), setting.progress)
-    learned = {photo.hash for photo in model.file.memory.photos if photo.split == "train"}
+    learned = model.file.memory.learned
     if seen := sum(entry.facts.hash in learned for entry in entries):
         setting.progress.notice(f"Left out {seen} test photos that the model learned from.")
     cases = [

@@ -20,7 +20,7 @@ class EvidenceMapper:
 
     def evidence(self, pixels: Pixels, label: int) -> Floats:
         """One map, of the size of `pixels`."""
-        return self.of(self._backbone.run({"pixels": pixels[None]}), label)["evidence"]
+        return self.of(self._backbone.describe_with_maps(pixels), label)["evidence"]
 
     def of(self, described: dict[str, Floats], label: int) -> dict[str, Floats]:
         """`evidence`, and the `share_N` of each depth, from all of the backbone's outputs."""

@@ -59,8 +59,9 @@ def explain(
         except PhotoError as error:
             failure = Observation(Status.ERROR, error=str(error))
             return Explanation(to_result(item.path, failure, namer), None)
-        result = to_result(item.path, loaded.look_at(small), namer)
-        evidence = mapper.evidence(small.pixels, labels.index(result.candidates[0].label))
+        described = loaded.backbone.describe_with_maps(small.pixels)
+        result = to_result(item.path, loaded.look_at(small, described=described), namer)
+        evidence = mapper.of(described, labels.index(result.candidates[0].label))["evidence"]
         with write_whole(pictures[item]) as file:
             side_by_side(large, evidence).save(file, "JPEG", quality=90)
         return Explanation(result, pictures[item])

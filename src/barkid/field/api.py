@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from barkid.errors import BarkidError, PhotoError
 from barkid.explaining.evidence import EvidenceMapper
 from barkid.field.guards import MAX_UPLOAD_BYTES, Guards
-from barkid.field.setup import page_files
+from barkid.field.setup import EVIDENCE_STEP, page_files
 from barkid.field.site import WORKER
 from barkid.model.description import Description, describe_model
 from barkid.model.naming import DEFAULT_TOP, Namer
@@ -26,7 +26,6 @@ from barkid.survey.trees import TreeJudge, TreeResult
 from barkid.version import __version__
 
 THUMBNAIL_SIDE = 320
-EVIDENCE_STEP = 4
 _TYPES = {"js": "text/javascript", "css": "text/css", "html": "text/html"}
 _PAGE_HEADERS = {"Cache-Control": "no-cache", "X-Frame-Options": "DENY"}
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
@@ -105,9 +104,10 @@ def _add_page(app: FastAPI, model: Model, species: list[str]) -> None:
             read = read_photo(photo.file.read(), model.side)
         except PhotoError as error:
             return _json({"status": Status.ERROR, "error": str(error), "warnings": []})
-        seen = model.look_at(read, THUMBNAIL_SIDE)
+        described = model.backbone.describe_with_maps(read.pixels)
+        seen = model.look_at(read, THUMBNAIL_SIDE, described)
         probabilities = seen.vote.probabilities
-        evidence = mapper.evidence(read.pixels, int(np.argmax(probabilities)))
+        evidence = mapper.of(described, int(np.argmax(probabilities)))["evidence"]
         return _json(
             {
                 "status": seen.status,

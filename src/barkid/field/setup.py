@@ -19,6 +19,8 @@ from barkid.text import tidy
 PAGE = Path(__file__).parent / "page"
 MAX_SPECIES = 20_000
 ICON_SIDES = (192, 512)
+# A map is smooth, so the page keeps only one row and column in this many.
+EVIDENCE_STEP = 4
 
 Engine = Literal["browser", "server"]
 
@@ -32,6 +34,7 @@ def page_files(
         if name.isupper() and isinstance(value, int | float)
     }
     limits |= {"MAX_PIXELS": MAX_PIXELS, "MIN_SIDE": MIN_SIDE, "OVERSAMPLING": OVERSAMPLING}
+    limits["EVIDENCE_STEP"] = EVIDENCE_STEP
     setup = {"engine": engine, "species": species, "model": model, "limits": limits}
     own = (path for path in PAGE.iterdir() if not path.name.endswith(".d.ts"))
     return (

@@ -72,6 +72,7 @@ def read_whole(path: Path) -> Image.Image:
     """Upright and in sRGB, at its own size."""
     with _explained(), _open_file(path) as file:
         image = Image.open(file, formats=FORMATS)
+        _check_pixels(*image.size)
         image.load()
         upright = _turn(_to_eight_bit_channels(image), _read_exif(image)[0])
         return _to_srgb(upright, image.info.get("icc_profile"))
@@ -137,12 +138,16 @@ def _from_array(array: NDArray[Any]) -> Image.Image:
     return Image.fromarray(array)
 
 
-def _prepare(image: Image.Image, side: int, *, is_ours: bool) -> Photo:
-    width, height = image.size
+def _check_pixels(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise PhotoError(f"{_TOO_LARGE}, and this has {width * height / 10**6:.0f}")
     if min(width, height) < MIN_SIDE:
         raise PhotoError(f"too small: {width}x{height} pixels, and the least is {MIN_SIDE} a side")
+
+
+def _prepare(image: Image.Image, side: int, *, is_ours: bool) -> Photo:
+    width, height = image.size
+    _check_pixels(width, height)
     enough = round(side * OVERSAMPLING)
     if is_ours:  # `draft` changes the image, so never a caller's.
         image.draft(None, (enough, enough))

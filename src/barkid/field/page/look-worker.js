@@ -4,8 +4,6 @@ import { bySpecies, photoStatus } from "./decision.js";
 import { BAD_EXPOSURE, qualityWarnings } from "./quality.js";
 import { squash } from "./resize.js";
 
-const EVIDENCE_STEP = 4;
-
 /** @typedef {(pixels: Uint8Array, shape: number[]) => Promise<Record<string, {data: Float32Array}>>} Runner */
 /** @type {Promise<Runner> | undefined} */
 let runner;
@@ -51,7 +49,8 @@ async function look(photo, model, limits) {
   const { probabilities, familiarity, evidence } = await run(picture.data, model.input.shape);
   const confidence = Math.max(...bySpecies(probabilities.data, model.species_of_label));
   const wellExposed = !seen.warnings.some((warning) => BAD_EXPOSURE.includes(warning));
-  const isKept = (/** @type {number} */ at) => at % EVIDENCE_STEP === 0 && Math.floor(at / side) % EVIDENCE_STEP === 0;
+  const step = limits.EVIDENCE_STEP;
+  const isKept = (/** @type {number} */ at) => at % step === 0 && Math.floor(at / side) % step === 0;
   return {
     ...seen,
     status: photoStatus(confidence, familiarity.data, model.thresholds, wellExposed),
