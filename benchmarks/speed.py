@@ -80,14 +80,8 @@ def train(work):
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(photo, folder / f"{number}.jpg")
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    options = [
-        "--set=epochs=3",
-        "--set=cuda_graphs=true",
-        "--device",
-        device,
-        "--output",
-        work / "run",
-    ]
+    fastest = "cuda-graphs" if device == "cuda" else device
+    options = ["--set=epochs=3", "--device", fastest, "--output", work / "run"]
     timed(*BARKID, "train", work / "few", *options)
     with (work / "run/history.csv").open() as file:
         seconds = statistics.mean(float(row["seconds"]) for row in list(csv.DictReader(file))[1:])

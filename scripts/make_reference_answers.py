@@ -57,15 +57,17 @@ def resizing():
 
 def quality():
     bark = draw_bark("warty", 0, 0).resize((224, 224))
-    for image in (
-        bark,
+    spoilt = (
         *(relight(gains)(bark) for gains in ([0.3] * 3, [2.4] * 3, [0.7, 1.2, 0.6])),
-        bark.filter(ImageFilter.GaussianBlur(3)),
         bark.crop((100, 0, 101, 224)).resize((224, 224)),
         bark.convert("L"),
-    ):
+    )
+    blurred = bark.filter(ImageFilter.GaussianBlur(3))
+    cases = [(image, 224) for image in (bark, blurred, *spoilt)] + [(bark, 96), (blurred, 308)]
+    for image, side in cases:
         content = saved(image, "JPEG", quality=50)
-        yield {"file": text(content), "warnings": quality_warnings(read_photo(content, 224).pixels)}
+        warnings = quality_warnings(read_photo(content, side).pixels)
+        yield {"file": text(content), "side": side, "warnings": warnings}
 
 
 def photos(random):

@@ -201,3 +201,8 @@ def test_an_unreadable_folder_is_reported(tmp_path, monkeypatch):
         patch.setattr(os, "scandir", refuse)
         (found,) = find_photos([tmp_path])
     assert "could not be read: Permission denied" in found.error
+
+
+@pytest.mark.parametrize("side", [96, 160, 224, 308])
+def test_a_models_size_does_not_make_a_sharp_photo_blurred(side):
+    assert quality.quality_warnings(read_photo(drawn("plated", 0, 0), side).pixels) == []

@@ -234,19 +234,23 @@ def test_cuda_graphs_learn_as_eager_training_does(tmp_path):
     torch.manual_seed(0)
     data = Examples(torch.randint(0, 256, (32, 96, 96, 3), dtype=torch.uint8), torch.arange(32) % 2)
 
-    def losses(graphs):
-        settings = ["network.dropout=0", "crops.size=64", "crops.share_of_epochs=0.5"]
-        recipe = load_recipe(
-            "barknet-lite", [*TINY, *settings, "network.size=96", f"cuda_graphs={graphs}"]
-        )
+    settings = [
+        "network.dropout=0",
+        "network.size=96",
+        "crops.size=64",
+        "crops.share_of_epochs=0.5",
+    ]
+    recipe = load_recipe("barknet-lite", [*TINY, *settings])
+
+    def losses(device):
         torch.manual_seed(0)
         trainer = Trainer(
-            BarkNetLite(2, recipe.network), 2, recipe, hardware.choose_hardware("cuda")
+            BarkNetLite(2, recipe.network), 2, recipe, hardware.choose_hardware(device)
         )
-        trainer.fit(data, data, RunFolder(tmp_path / graphs), Notes())
+        trainer.fit(data, data, RunFolder(tmp_path / device), Notes())
         return [row["train_loss"] for row in trainer.history]
 
-    assert losses("true") == pytest.approx(losses("false"), rel=0.1)
+    assert losses("cuda-graphs") == pytest.approx(losses("cuda"), rel=0.1)
 
 
 def test_another_run_is_not_overwritten(trained, labelled):

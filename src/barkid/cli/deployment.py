@@ -104,11 +104,12 @@ def bench(
     result = barkid.bench(model, data=data, threads=threads or (), table=table, progress=PROGRESS)
     if as_json:
         show_json(result)
-        return
-    show_report_table(result.table())
-    show(result.method)
-    for cause in result.not_run:
-        show(f"Not run, {cause}")
+    else:
+        show_report_table(result.table())
+        show(result.method)
+        for cause in result.not_run:
+            show(f"Not run, {cause}")
+    finish(result.unreadable)
 
 
 def serve(

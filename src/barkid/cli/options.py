@@ -16,7 +16,7 @@ ModelPath = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace an earlier result.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda-graphs or mps.")]
 Overrides = Annotated[
     list[str] | None, Option("--set", help="Change a setting of the recipe: KEY=VALUE.")
 ]

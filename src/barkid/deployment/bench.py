@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from barkid.datasets.layout import TableOptions
+from barkid.datasets.scan import Unreadable
 from barkid.deployment import timing
 from barkid.deployment.conversion import PRECISIONS, Converted, Converter
 from barkid.deployment.runtimes import RUNTIMES
@@ -47,6 +48,7 @@ class Benchmark(msgspec.Struct, frozen=True):
     method: str
     timings: list[Timing]
     not_run: list[str]
+    unreadable: list[Unreadable]
 
     def table(self) -> Table:
         header = ["Runtime", "Precision", "Threads", "ms", "±", "Start ms", "Peak MB"]
@@ -90,7 +92,7 @@ def bench(
     method = f"{timing.WARM_UPS} warm-ups, then {timing.REPEATS} repeats of {runs} runs."
     if data:
         method += f" Accuracy is on {len(photos.checking):,} {photos.origin}."
-    return Benchmark(loaded.card.name, method, timings, not_run)
+    return Benchmark(loaded.card.name, method, timings, not_run, photos.unreadable)
 
 
 def _time(

@@ -82,7 +82,7 @@ def fit(
     earlier, earlier_labels = (_recall(base), base.card.labels) if base else ([], [])
     given = load_dataset(data, table, progress)
     samples = _learnable(given, earlier_labels, progress)
-    # Everything that can be refused is refused before the slow part.
+    # What can be refused without the photos is refused before the slow part.
     all_samples = [*samples, *(entry.sample for entry in earlier)]
     examples.require_two_labels([replace(sample, split=None) for sample in all_samples])
     check_language(examples.name_labels(all_samples, names, SILENT, earlier_labels), language)
@@ -90,10 +90,9 @@ def fit(
 
     new, unreadable = extract_features(samples, frozen, progress)
     report_unreadable(unreadable, progress)
-    new = _without_test_copies(new, given, progress)
     if not new:
         raise DataError(f"{data} has no readable photo to learn from.")
-    entries = _combine(earlier, new, progress)
+    entries = _combine(earlier, _without_test_copies(new, given, progress), progress)
     all_samples = [entry.sample for entry in entries]
     examples.require_two_labels(all_samples)
     labels = examples.name_labels(all_samples, names, progress, earlier_labels)
@@ -148,7 +147,10 @@ def _choose_backbone(
     if base is None:
         return load_backbone(name or "best", weights, progress)
     if name and load_backbone(name, weights, progress).info != base.card.backbone:
-        raise ModelError(f"{base.path} is built on {base.card.backbone.name}: drop --backbone.")
+        own = base.card.backbone
+        raise ModelError(
+            f"{base.path} is built on {own.name} at {own.side} pixels: drop --backbone."
+        )
     return backbone_of(base)
 
 

@@ -1,5 +1,7 @@
 """The quality screen: what a person could put right by taking the photo again."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -20,6 +22,8 @@ DARKEST_MEAN = 60
 BRIGHTEST_MEAN = 215
 MOST_CLIPPED = 0.3
 LEAST_SHARPNESS = 0.04
+# A model of another size has its photos resized twice, which softens them about this fast.
+SOFTENING = 0.47
 MOST_BACKGROUND = 0.5
 # Curvature that rounding and JPEG leave in a picture with no detail at all.
 NOISE_ENERGY = 2.0
@@ -35,10 +39,11 @@ def quality_warnings(pixels: Pixels) -> list[str]:
         return [TOO_DARK]
     if brightness > BRIGHTEST_MEAN or np.count_nonzero(grey >= 250) > MOST_CLIPPED * grey.size:
         return [TOO_BRIGHT]
-    return _blur(grey) + _colour(pixels)
+    kept = 1 if len(pixels) == SIDE else math.exp(-SOFTENING * (SIDE / len(pixels)) ** 2)
+    return _blur(grey, LEAST_SHARPNESS * kept) + _colour(pixels)
 
 
-def _blur(grey: NDArray[np.float32]) -> list[str]:
+def _blur(grey: NDArray[np.float32], least: float) -> list[str]:
     """Fine detail against coarse, so that smooth or pale bark is not taken for blur."""
     sharpness = [
         (_curvature(grey, down, across) - NOISE_ENERGY)
@@ -46,10 +51,10 @@ def _blur(grey: NDArray[np.float32]) -> list[str]:
         / (abs(down) + abs(across))
         for down, across in ((0, 1), (1, 0), (1, 1), (1, -1))
     ]
-    if min(sharpness) >= LEAST_SHARPNESS:
+    if min(sharpness) >= least:
         return []
     # Movement smears one direction and spares the one across it.
-    return [MOTION_BLUR if max(sharpness) > LEAST_SHARPNESS else OUT_OF_FOCUS]
+    return [MOTION_BLUR if max(sharpness) > least else OUT_OF_FOCUS]
 
 
 def _curvature(grey: NDArray[np.float32], down: int, across: int) -> float:

@@ -1,5 +1,7 @@
 """On a GPU, a small network waits on Python to launch its kernels. A CUDA graph launches all."""
 
+import gc
+
 import torch
 from torch import Tensor, nn
 
@@ -14,18 +16,21 @@ class Replayed(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         if images.shape not in self._recordings:
-            self._recordings.clear()  # Crops never come back, and their graph holds memory.
+            # Crops never come back. Their graph holds memory, in a cycle of references.
+            self._recordings.clear()
+            gc.collect()
             self._recordings[images.shape] = self._record(images)
         outputs: Tensor = self._recordings[images.shape](images)
         return outputs
 
     def _record(self, images: Tensor) -> nn.Module:
-        # Recording rehearses the batch, which batch norm must not count.
+        # Recording rehearses the batch, which neither batch norm nor dropout must count.
         statistics = [(buffer, buffer.clone()) for buffer in self.network.buffers()]
         # It replaces a module's `forward`, so it is given a wrapper.
-        recording = torch.cuda.make_graphed_callables(
-            nn.Sequential(self.network), (images.clone(),), allow_unused_input=True
-        )
+        with torch.random.fork_rng([images.device] if images.is_cuda else []):
+            recording = torch.cuda.make_graphed_callables(
+                nn.Sequential(self.network), (images.clone(),), allow_unused_input=True
+            )
         for buffer, before in statistics:
             buffer.copy_(before)
         assert isinstance(recording, nn.Module)

@@ -6,11 +6,15 @@ import torch
 
 from barkid.errors import DataError
 
+CUDA_GRAPHS = "cuda-graphs"
+
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
     precision: torch.dtype
+    replays: bool = False
+    """Whether the network runs as a CUDA graph."""
 
     def autocast(self) -> torch.autocast:
         mixed = self.precision != torch.float32
@@ -26,6 +30,7 @@ class Hardware:
 def choose_hardware(device: str = "auto") -> Hardware:
     present = {
         "cuda": torch.cuda.is_available(),
+        CUDA_GRAPHS: torch.cuda.is_available(),
         "mps": torch.backends.mps.is_available(),
         "cpu": True,
     }
@@ -33,7 +38,8 @@ def choose_hardware(device: str = "auto") -> Hardware:
     kind = available[0] if device == "auto" else device
     if kind not in available:
         raise DataError(f"No device {device} here: choose auto, {' or '.join(available)}.")
-    return Hardware(torch.device(kind), _native_precision(kind))
+    kind = "cuda" if kind == CUDA_GRAPHS else kind
+    return Hardware(torch.device(kind), _native_precision(kind), replays=device == CUDA_GRAPHS)
 
 
 def _native_precision(kind: str) -> torch.dtype:

@@ -60,8 +60,8 @@ def learn(
     samples, side = examples.with_hashed_trees(samples), recipe.network.size
     examples.require_two_labels(samples)
     examples.name_labels(samples, names, SILENT)
-    pictures = len(samples) * (1 + STRANGER_TURNS * recipe.distillation.strangers)
-    if pictures * side * side * 3 > MAX_PIXEL_BYTES:
+    strangers = recipe.distillation.strangers if recipe.distillation.teacher else 0
+    if len(samples) * (1 + STRANGER_TURNS * strangers) * side * side * 3 > MAX_PIXEL_BYTES:
         raise DataError("The decoded photos would take over 64 GB: lower network.size.")
     entries, unreadable = scan(samples, lambda path: examine(path, side), progress)
     report_unreadable(unreadable, progress)

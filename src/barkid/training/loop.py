@@ -60,7 +60,7 @@ class Trainer:
             self.team.from_leader(lambda: run.write_history(self.history))
             progress.status(f"Resuming after epoch {len(self.history)}.")
         self._learner = self.team.share(self.network, self.hardware.device)
-        if self.recipe.cuda_graphs and self.hardware.device.type == "cuda" and self.team == ALONE:
+        if self.hardware.replays and self.team == ALONE:
             self._learner = Replayed(self.network)
         train, val = train.to(self.hardware.device), val.to(self.hardware.device)
         while not self._is_finished():

@@ -103,8 +103,6 @@ class Recipe(Section, frozen=True):
     validate_every: PositiveCount = 1
     batch_size: Annotated[int, Meta(ge=2, le=65_536)] = 32
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 42
-    cuda_graphs: bool = False
-    """Used on one CUDA device, and ignored elsewhere."""
     network: Network = Network()
     augmentation: Augmentation = Augmentation()
     crops: Crops = Crops()

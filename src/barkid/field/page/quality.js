@@ -13,11 +13,13 @@ export function qualityWarnings(picture, limits) {
   const clipped = grey.filter((level) => level >= 250).length / grey.length;
   if (brightness < limits.DARKEST_MEAN) return ["too dark"];
   if (brightness > limits.BRIGHTEST_MEAN || clipped > limits.MOST_CLIPPED) return ["too bright"];
-  return [...blur(grey, limits), ...colour(picture, limits)];
+  const shrunk = limits.SIDE / picture.width;
+  const kept = shrunk === 1 ? 1 : Math.exp(-limits.SOFTENING * shrunk ** 2);
+  return [...blur(grey, limits.LEAST_SHARPNESS * kept, limits), ...colour(picture, limits)];
 }
 
-/** @param {Uint8Array} grey @param {Limits} limits */
-function blur(grey, { SIDE, COARSE_STEP, NOISE_ENERGY, LEAST_SHARPNESS }) {
+/** @param {Uint8Array} grey @param {number} least @param {Limits} limits */
+function blur(grey, least, { SIDE, COARSE_STEP, NOISE_ENERGY }) {
   const curvature = (/** @type {number} */ step) => {
     let sum = 0, count = 0;
     for (let row = COARSE_STEP; row < SIDE - COARSE_STEP; row += 3) {
@@ -31,8 +33,8 @@ function blur(grey, { SIDE, COARSE_STEP, NOISE_ENERGY, LEAST_SHARPNESS }) {
     const step = down * SIDE + across;
     return (curvature(step) - NOISE_ENERGY) / (curvature(step * COARSE_STEP) + NOISE_ENERGY) / (down + Math.abs(across));
   });
-  if (Math.min(...sharpness) >= LEAST_SHARPNESS) return [];
-  return [Math.max(...sharpness) > LEAST_SHARPNESS ? "motion blur" : "out of focus"];
+  if (Math.min(...sharpness) >= least) return [];
+  return [Math.max(...sharpness) > least ? "motion blur" : "out of focus"];
 }
 
 /** @param {Picture} picture @param {Limits} limits */
