@@ -1,6 +1,5 @@
 """Every accuracy figure in docs/results.md: python benchmarks/accuracy.py [BACKBONE]...
 
-The backbones are builtin, best and fast unless named; finest takes a quarter of an hour.
 Each model is fitted with default options, and scored on test rows through `barkid identify`.
 """
 
@@ -86,12 +85,13 @@ def test_rows(rows):
     return [row for row in rows if row["split"] == "test"]
 
 
-def score_block(bench, model):
+def score_block(bench, model, *, robustness=True):
     bench.score(model, rows := test_rows(split_rows("block")))
     bench.score_trees(model, rows)
     bench.strangers(model, "not bark", DATA / "not-bark")
     bench.strangers(model, "Bark-101", BARK101)
-    bench.robustness(model)
+    if robustness:
+        bench.robustness(model)
 
 
 def score_left_out(bench):
@@ -105,11 +105,13 @@ def score_left_out(bench):
 
 
 def main(bench, backbone):
+    block = DATA / "barkvn50-block.csv"
     if backbone == "builtin":
         print("built-in model, block split")
         score_block(bench, [])
+    elif backbone == "finest":
+        score_block(bench, bench.fit("block split", block, backbone), robustness=False)
     else:
-        block = DATA / "barkvn50-block.csv"
         score_block(bench, bench.fit("block split", block, backbone))
         bench.fit("block split again, from the cache", block, backbone)
         for name in ("random", "ten"):
@@ -124,5 +126,5 @@ def main(bench, backbone):
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as folder:
-        for name in sys.argv[1:] or ["builtin", "best", "fast"]:
+        for name in sys.argv[1:] or ["builtin", "best", "finest", "fast"]:
             main(Bench(Path(folder)), name)
