@@ -163,7 +163,8 @@ def test_a_graph_and_its_network_cost_the_same():
         cost_of_graph(file.backbone, 224),
         cost_of_network(rebuild_network(file), 224, timed=False),
     )
-    assert of_graph.macs == pytest.approx(of_network.macs, rel=0.01)
+    saved_by_pooling_first = 48 * (48 * (28**2 - 14**2) + 192 * (28**2 - 7**2))
+    assert of_graph.macs == pytest.approx(of_network.macs - saved_by_pooling_first, rel=0.01)
     assert of_graph.parameters == pytest.approx(of_network.parameters, rel=0.01)
 
 

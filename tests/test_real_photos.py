@@ -86,7 +86,7 @@ def test_the_builtin_model_scores_as_its_card_says(data):
 
 def test_the_builtin_model_rarely_names_a_stranger(data):
     assert share_identified(barkid.load(), data / "not-bark") <= 0.01
-    assert share_identified(barkid.load(), data / "bark101-part") <= 0.05
+    assert share_identified(barkid.load(), data / "bark101-part") <= 0.03
 
 
 def test_the_file_and_the_pytorch_network_agree(data, test_rows):
