@@ -61,14 +61,11 @@ def by_folder(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
     for photo in found:
         is_folder = photo.error and Path(photo.path).is_dir()
         members[photo.path if is_folder else os.path.dirname(photo.path)].append(photo)  # noqa: PTH120
-    trees = [Tree(name_within(folder, top), photos) for folder, photos in members.items()]
     # Loose photos beside the trees' folders are unlikely to be one more tree.
-    loose = (
-        [] if len(trees) == 1 else [it for it in trees if absolute(it.photos[0].path).parent == top]
-    )
-    loose = [tree for tree in loose if not Path(tree.photos[0].path).is_dir()]
-    strays = [photo for tree in loose for photo in tree.photos]
-    return Plan([tree for tree in trees if tree not in loose], in_no_tree=strays)
+    loose = [folder for folder in members if len(members) > 1 and absolute(folder) == top]
+    strays = [photo for folder in loose for photo in members.pop(folder)]
+    trees = [Tree(name_within(folder, top), photos) for folder, photos in members.items()]
+    return Plan(trees, in_no_tree=strays)
 
 
 def by_photo(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
