@@ -80,13 +80,13 @@ def test_the_builtin_model_scores_as_its_card_says(data):
     scores = json.loads(run("evaluate", data / "barkvn50-block.csv", "--json").stdout)
     assert scores["count"] == 834
     assert scores["accuracy"] == pytest.approx(barkid.load().card.test.accuracy, abs=0.003)
-    assert scores["accuracy"] >= 0.89 and scores["ece"] <= 0.05
-    assert scores["identified"] >= 0.65 and scores["identified_right"] >= 0.98
+    assert scores["accuracy"] >= 0.93 and scores["ece"] <= 0.05
+    assert scores["identified"] >= 0.72 and scores["identified_right"] >= 0.98
 
 
 def test_the_builtin_model_rarely_names_a_stranger(data):
     assert share_identified(barkid.load(), data / "not-bark") <= 0.01
-    assert share_identified(barkid.load(), data / "bark101-part") <= 0.03
+    assert share_identified(barkid.load(), data / "bark101-part") <= 0.02
 
 
 def test_the_file_and_the_pytorch_network_agree(data, test_rows):

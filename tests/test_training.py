@@ -125,6 +125,17 @@ def test_a_run_leaves_its_settings_history_scores_and_model(trained):
     assert "Epoch 6/6" in done.stderr
 
 
+def test_a_photo_that_the_network_cannot_place_is_less_familiar(trained):
+    model = barkid.load(trained[0] / "model.barkid")
+    described = model.backbone.describe(read_photo(drawn("plated", 9, 0), 64).pixels)
+    sure, raised, undecided = (
+        model.head.answer(described | {"logits": it})[1][0]
+        for it in (described["logits"], described["logits"] + 5, described["logits"] * 0)
+    )
+    assert undecided[0] < sure[0] and undecided[1] == sure[1]
+    assert raised == pytest.approx(sure, abs=1e-4)
+
+
 def test_the_network_is_rebuilt_from_the_file_alone(trained):
     file = ModelFile(trained[0] / "model.barkid")
     network = rebuild_network(file)

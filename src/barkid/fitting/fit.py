@@ -18,7 +18,7 @@ from barkid.fitting import examples
 from barkid.fitting.backbones import FrozenBackbone, backbone_of, load_backbone
 from barkid.fitting.calibration import Calibration, HeldOut, calibrate
 from barkid.fitting.features import Features, extract_features
-from barkid.fitting.head_graph import NOT_OTHER, gate_names, head_graph
+from barkid.fitting.head_graph import NOT_OTHER, apply_head, gate_names, head_graph
 from barkid.fitting.report import held_out_report
 from barkid.fitting.texture_head import TextureHead
 from barkid.fitting.validation import (
@@ -226,7 +226,7 @@ def _validate(
 ) -> tuple[HeldOut | None, str]:
     val = data.rows("val")
     if np.any(data.targets[val] < data.labels):
-        return data.hold_out(head, val), "the val rows"
+        return data.held_out(apply_head(head, data.features, val), val), "the val rows"
     by_tree = all(entry.sample.tree for entry in data.entries)
     units = "tree" if by_tree else "runs of capture time or file order"
     return cross_validate(data, progress), f"{FOLDS}-fold cross-validation by {units}"

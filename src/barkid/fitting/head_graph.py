@@ -1,5 +1,6 @@
 """The head as an ONNX graph. Calibration runs this same graph, so the arithmetic exists once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,12 +26,21 @@ class HeadOutput:
     familiarity: Floats
 
 
+@dataclass(frozen=True)
+class OwnHead:
+    """The part that a trained network's logits take."""
+
+    answers: bool
+    """They name the species, and the texture head only gates."""
+    gate_weight: float
+    """Of the best logit's lead over the mean, which is added to the angle."""
+
+
 def gate_names(head: TextureHead) -> list[str]:
     return [ANGLE, DISTANCE, NOT_OTHER] if head.has_other else [ANGLE, DISTANCE]
 
 
-def head_graph(head: TextureHead, sharpness: float, *, use_logits: bool = False) -> bytes:
-    """With `use_logits` the network's own head names the species, and this one only gates."""
+def head_graph(head: TextureHead, sharpness: float, own: OwnHead | None = None) -> bytes:
     g, across, means = GraphBuilder("head"), [1], POSES * head.labels
     z = g.node(
         "Div",
@@ -50,18 +60,23 @@ def head_graph(head: TextureHead, sharpness: float, *, use_logits: bool = False)
     scores = g.node(
         "Max", g.columns(cosines, 0, head.labels), g.columns(cosines, head.labels, means)
     )
-    gates = [_angle(g, head, reach, inside, outside), g.node("Neg", distance)]
+    angle = _angle(g, head, reach, inside, outside)
+    if own:  # The two heads are fooled by different strangers.
+        logits = g.columns("logits", 0, head.labels)
+        lead = g.node("Sub", *(g.node(it, logits, across) for it in ("ReduceMax", "ReduceMean")))
+        angle = g.node("Add", angle, g.node("Mul", lead, own.gate_weight))
+    gates = [angle, g.node("Neg", distance)]
     if head.has_other:
         other = g.node("ReduceMax", g.columns(cosines, means, len(head.lengths)), across)
         gates.append(g.node("Sub", g.node("ReduceMax", scores, across), other))
         scores = g.node("Concat", scores, other, axis=1)
     g.node("Concat", *gates, axis=1, output="familiarity")
-    g.node("Identity", "logits" if use_logits else scores, output="scores")
+    g.node("Identity", "logits" if own and own.answers else scores, output="scores")
     shares = g.node("Softmax", g.node("Mul", "scores", g.weight("sharpness", sharpness)))
     g.node("Identity", g.columns(shares, 0, head.labels), output="probabilities")
 
     scored = head.labels + head.has_other
-    inputs = {"features": len(head.centre)} | ({"logits": scored} if use_logits else {})
+    inputs = {"features": len(head.centre)} | ({"logits": scored} if own else {})
     outputs = {"probabilities": head.labels, "familiarity": len(gates), "scores": scored}
     return store_as_half(g.model(_by_photo(inputs), _by_photo(outputs)))
 
@@ -88,10 +103,16 @@ def _angle(g: GraphBuilder, head: TextureHead, reach: str, inside: str, outside:
 
 
 def apply_head(head: TextureHead, features: Matrix, rows: Indices) -> HeadOutput:
-    graph = Graph(head_graph(head, 1))
+    return run_head(head_graph(head, 1), {"features": features}, rows)
+
+
+def run_head(head: bytes, described: Mapping[str, Matrix], rows: Indices) -> HeadOutput:
+    """`described` has each of the graph's inputs, shaped (photos, poses, width)."""
+    graph = Graph(head)
     results = [
         graph.run(
-            {"features": features[chunk, AS_TAKEN].astype(np.float32)}, ["scores", "familiarity"]
+            {name: it[chunk, AS_TAKEN].astype(np.float32) for name, it in described.items()},
+            ["scores", "familiarity"],
         )
         for chunk in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
     ]

@@ -54,11 +54,9 @@ class FeatureSet:
     def paths(self, rows: Indices) -> list[str]:
         return [self.entries[row].sample.path for row in rows]
 
-    def hold_out(self, head: TextureHead, rows: Indices) -> HeldOut:
+    def held_out(self, output: HeadOutput, rows: Indices) -> HeldOut:
         groups = groups_of([self.entries[row] for row in rows], ["run"] * len(rows))
-        return HeldOut(
-            apply_head(head, self.features, rows), self.targets[rows], groups, self.paths(rows)
-        )
+        return HeldOut(output, self.targets[rows], groups, self.paths(rows))
 
 
 def cross_validate(data: FeatureSet, progress: Progress, *, by_tree: bool = True) -> HeldOut | None:

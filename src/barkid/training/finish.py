@@ -1,6 +1,6 @@
 """From a trained network to a model file, and back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -13,8 +13,9 @@ from barkid.files import write_bytes
 from barkid.fitting import examples
 from barkid.fitting.calibration import HeldOut, calibrate, judge
 from barkid.fitting.half_precision import store_as_half
-from barkid.fitting.head_graph import gate_names, head_graph
+from barkid.fitting.head_graph import OwnHead, apply_head, gate_names, head_graph, run_head
 from barkid.fitting.report import held_out_report
+from barkid.fitting.texture_head import Matrix, TextureHead
 from barkid.fitting.validation import FeatureSet
 from barkid.fitting.views import AS_TAKEN, describe_views
 from barkid.model.card import BackboneInfo, Card
@@ -55,17 +56,23 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
     backbone = Backbone(graph)
     describing = map_in_order(lambda entry: describe_views(backbone, entry.content.pixels), entries)
     outputs = list(progress.track(describing, "Describing photos", len(entries)))
-    features, logits = (np.stack([it[key] for it in outputs]) for key in ("features", "logits"))
-    data = FeatureSet(entries, features, examples.targets_of(entries, labels), len(labels))
+    described = {key: np.stack([it[key] for it in outputs]) for key in ("features", "logits")}
+    targets = examples.targets_of(entries, labels)
+    data = FeatureSet(entries, described["features"], targets, len(labels))
     texture = data.head(data.rows(None, "train"))
-
-    held: dict[HeadName, dict[str, HeldOut]] = {"texture": {}, "network": {}}
-    for split in ("val", "test"):
-        if np.any(data.targets[rows := data.rows(split)] < len(labels)):
-            result = held["texture"][split] = data.hold_out(texture, rows)
-            held["network"][split] = replace(
-                result, output=replace(result.output, scores=logits[rows, AS_TAKEN])
-            )
+    weight = _gate_weight(data, texture, described["logits"])
+    choices: dict[HeadName, OwnHead] = {
+        "texture": OwnHead(answers=False, gate_weight=weight),
+        "network": OwnHead(answers=True, gate_weight=weight),
+    }
+    held = {
+        name: {
+            split: data.held_out(run_head(head_graph(texture, 1, own), described, rows), rows)
+            for split in ("val", "test")
+            if np.any(targets[rows := data.rows(split)] < len(labels))
+        }
+        for name, own in choices.items()
+    }
     accuracy: dict[str, dict[str, float]] = {
         head: {split: _top_1(result) for split, result in splits.items()}
         for head, splits in held.items()
@@ -97,7 +104,7 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
         limits=recipe.card.limits,
         recipe={key: it for key, it in msgspec.to_builtins(recipe).items() if key != "card"},
     )
-    head = head_graph(texture, calibration.sharpness, use_logits=better == "network")
+    head = head_graph(texture, calibration.sharpness, choices[better])
     write_model(run.model, card, graph, head, Memory(examples.remember(used)))
     best_epoch = learned.trainer.best_epoch
     scores = {
@@ -133,6 +140,15 @@ def rebuild_network(model: ModelFile) -> Classifier:
     state = {name: weights[name] for name in network.state_dict() if name in weights}
     network.load_state_dict(state, strict=False)
     return network.eval()
+
+
+def _gate_weight(data: FeatureSet, texture: TextureHead, logits: Matrix) -> float:
+    """Makes the best logit's lead vary as much over `val` photos as the angle does."""
+    rows = data.rows("val")
+    rows = rows[data.targets[rows] < data.labels]
+    angles = apply_head(texture, data.features, rows).familiarity[:, 0]
+    of_species = logits[rows, AS_TAKEN, : data.labels]
+    return float(angles.std() / ((of_species.max(1) - of_species.mean(1)).std() + 1e-6))
 
 
 def _top_1(held: HeldOut) -> float:
