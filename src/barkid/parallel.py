@@ -21,7 +21,7 @@ def core_count() -> int:
 def map_in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, but parallel. It reads only a little ahead, so memory stays flat."""
     cores = core_count()
-    pool = ThreadPoolExecutor(cores)
+    pool = ThreadPoolExecutor(cores + 1)  # The spare works while another waits for the GIL.
     pending: deque[Future[R]] = deque()
     try:
         for item in items:
