@@ -15,6 +15,7 @@ from support import COMMAND, Notes, drawn, json_lines, read_csv, run, write_text
 
 import barkid
 from barkid import Publication, SurveyOptions, TableOptions
+from barkid.parallel import core_count
 from barkid.photos.drawn import save_photo
 from barkid.survey import observe
 
@@ -278,7 +279,7 @@ def test_after_ctrl_c_only_new_and_changed_photos_are_done(roll, model, tmp_path
 
 
 def test_a_killed_run_resumes_to_the_output_of_an_unbroken_one(roll, fitted, tmp_path):
-    for number in range(3000):
+    for number in range(400 * core_count()):
         os.link(roll / f"t{number % 3 + 1}/{number % 3 + 1}a.jpg", roll / f"{number}.jpg")
     cache, out = tmp_path / "cache", tmp_path / "out"
     arguments = ["identify", str(roll), "--model", str(fitted), "--output"]
