@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from barkid.datasets.dataset import Sample
+from barkid.training.recipe import BARKNET
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Budget:
     from_scratch: tuple[str, ...] = ()
     pretrained: tuple[str, ...] = ()
     """Changes to the recipe, for BarkNet-Lite and for timm's networks."""
+    barknet_recipe: str = BARKNET
+    """The recipe that BarkNet-Lite is trained by, where a study asks for the paper's."""
     explained_photos: int = 200
     timed_runs: int = 100
     threads: tuple[int, ...] = ()
@@ -35,8 +38,9 @@ BUDGETS = {
     ),
     "quick": Budget(
         "quick",
-        ("epochs=24", "network.size=96", "optimiser.warmup_epochs=2"),
+        ("epochs=20",),
         ("epochs=6", "network.size=96", "optimiser.warmup_epochs=1"),
+        barknet_recipe="barknet-lite-fast",
     ),
     "paper": Budget("paper"),
 }

@@ -44,6 +44,8 @@ class Setting:
         """The budget cuts what the experiment asks for, and the user has the last word."""
         architecture = load_recipe(name, [*changes, *self.options.overrides]).network.architecture
         cuts = self.budget.from_scratch if architecture == BARKNET else self.budget.pretrained
+        if name == architecture == BARKNET:
+            name = self.budget.barknet_recipe
         if self.budget.name == "smoke" and load_recipe(name, changes).resampling.photos_per_class:
             cuts = (*cuts, "resampling.photos_per_class=24")
         return load_recipe(name, [*changes, *cuts, *self.options.overrides])
