@@ -9,7 +9,7 @@ import timm
 import torch
 from torch.nn import functional
 
-from barkid.fitting.backbones import PRETRAINED
+from barkid.learning.backbones import PRETRAINED
 from barkid.training.to_onnx import export_backbone
 
 DINO_DEPTHS = (3, 6, 9)

@@ -11,7 +11,7 @@ import torch
 from support import Notes, drawn, run
 
 import barkid
-from barkid.fitting.backbones import PRETRAINED, load_backbone
+from barkid.learning.backbones import PRETRAINED, load_backbone
 from barkid.model.graphs import Backbone
 from barkid.photos.reader import read_photo
 from barkid.training.to_onnx import texture_statistics

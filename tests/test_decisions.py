@@ -7,7 +7,7 @@ from scipy.special import softmax
 from scipy.stats import binomtest
 
 from barkid import Status
-from barkid.fitting.calibration import fit_sharpness, lowest_safe_cut
+from barkid.learning.calibration import fit_sharpness, lowest_safe_cut
 from barkid.model.card import Label, Thresholds
 from barkid.model.decision import SpeciesIndex, Vote, photo_status, tree_verdict
 from barkid.model.file import ModelFile

@@ -6,7 +6,7 @@ from support import drawn, run, snapshot
 import barkid
 from barkid.explaining.evidence import EvidenceMapper
 from barkid.explaining.faithfulness import against_chance
-from barkid.fitting.head_graph import head_weights
+from barkid.learning.head_graph import head_weights
 from barkid.photos.reader import read_photo
 
 

@@ -7,10 +7,10 @@ import pytest
 from support import TAUGHT, Notes, draw_folder, drawn, read_csv, run, write_text
 
 import barkid
-from barkid.fitting import features
-from barkid.fitting.head_graph import apply_head
-from barkid.fitting.texture_head import PHOTOS_WORTH_OF_SPHERE, SHRINKAGES, fit_texture_head
-from barkid.fitting.views import POSES
+from barkid.learning import features
+from barkid.learning.head_graph import apply_head
+from barkid.learning.texture_head import PHOTOS_WORTH_OF_SPHERE, SHRINKAGES, fit_texture_head
+from barkid.learning.views import POSES
 from barkid.photos.drawn import save_photo
 
 

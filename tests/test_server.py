@@ -6,8 +6,8 @@ import pytest
 from fastapi.testclient import TestClient
 from support import json_lines, run, serving
 
-from barkid.field import guards
-from barkid.field.api import create_app
+from barkid.web.server import guards
+from barkid.web.server.api import create_app
 
 
 @pytest.fixture(scope="module")

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from barkid.experiments.experiment import experiment
     from barkid.experiments.options import ExperimentOptions
     from barkid.explaining.explain import explain
-    from barkid.field.server import serve
-    from barkid.fitting.fit import fit
+    from barkid.learning.fit import fit
     from barkid.model.file import info
     from barkid.model.results import Candidate, Identification, Status
     from barkid.model.runtime import Model, load
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
     from barkid.survey.identify import SurveyOptions, identify, identify_trees, write_survey
     from barkid.survey.trees import TreeResult
     from barkid.training.train import train
+    from barkid.web.server.serve import serve
 
 # Loaded on first use, since start-up time is most of the time that one photo takes.
 _HOMES = {
@@ -40,12 +40,12 @@ _HOMES = {
     "demonstration": ["demo"],
     "deployment.bench": ["bench"],
     "deployment.export": ["export"],
-    "field.server": ["serve"],
+    "web.server.serve": ["serve"],
     "evaluation.evaluate": ["evaluate"],
     "experiments.experiment": ["experiment"],
     "experiments.options": ["ExperimentOptions"],
     "explaining.explain": ["explain"],
-    "fitting.fit": ["fit"],
+    "learning.fit": ["fit"],
     "model.file": ["info"],
     "model.results": ["Candidate", "Identification", "Status"],
     "model.runtime": ["Model", "load"],

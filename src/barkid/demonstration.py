@@ -9,7 +9,7 @@ from PIL import ImageEnhance, ImageFilter
 
 from barkid.errors import OutputError
 from barkid.files import PathLike, write_bytes
-from barkid.fitting.fit import FitResult, fit
+from barkid.learning.fit import FitResult, fit
 from barkid.parallel import map_in_order
 from barkid.photos.drawn import PATTERNS, draw_bark, save_photo
 from barkid.progress import QUIET, Progress

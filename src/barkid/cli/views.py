@@ -10,7 +10,7 @@ from barkid.text import count, some
 if TYPE_CHECKING:
     from barkid.datasets.check import DataCheck
     from barkid.evaluation.evaluate import Evaluation
-    from barkid.fitting.fit import FitResult
+    from barkid.learning.fit import FitResult
     from barkid.model.card import Card
     from barkid.scores import Confusion, Scores
     from barkid.training.finish import TrainResult

@@ -10,10 +10,10 @@ from pathlib import Path
 from barkid.datasets.check import DataCheck, Filed
 from barkid.errors import PhotoError
 from barkid.files import write_bytes
-from barkid.pages import render
 from barkid.parallel import map_in_order
 from barkid.photos.reader import read_photo
 from barkid.photos.thumbnail import thumbnail_url
+from barkid.templates import render
 from barkid.text import count, some
 
 MOST_CASES_PICTURED = 100

@@ -15,7 +15,7 @@ from barkid.deployment.retuning import retune
 from barkid.deployment.runtimes import RUNTIMES, require_litert, start
 from barkid.deployment.trial_photos import TrialPhotos
 from barkid.explaining.evidence import evidence_graph
-from barkid.fitting.eight_bits import is_quantised
+from barkid.learning.eight_bits import is_quantised
 from barkid.model.card import Thresholds
 from barkid.model.graphs import Floats
 from barkid.model.runtime import Model

@@ -8,12 +8,12 @@ import msgspec
 from barkid.datasets.dataset import input_files
 from barkid.datasets.layout import TableOptions
 from barkid.datasets.scan import Unreadable
+from barkid.deployment import site
+from barkid.deployment.app_files import read_species_list
 from barkid.deployment.conversion import PRECISIONS, Converted, Converter
 from barkid.deployment.runtimes import require_litert
 from barkid.deployment.trial_photos import drawn_photos, labelled_photos
 from barkid.errors import DataError, ModelError, OutputError
-from barkid.field import site
-from barkid.field.setup import read_species_list
 from barkid.files import PathLike, check_output, write_bytes
 from barkid.model.description import describe_model
 from barkid.model.runtime import Model, as_model

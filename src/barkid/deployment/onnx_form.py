@@ -7,8 +7,8 @@ import onnx
 
 from barkid.deployment.joining import join
 from barkid.deployment.ranges import IntegerPlan, plan_integers
-from barkid.fitting import eight_bits
-from barkid.fitting.half_precision import store_as_half
+from barkid.learning import eight_bits
+from barkid.learning.half_precision import store_as_half
 from barkid.photos.reader import Pixels
 
 

@@ -8,7 +8,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from barkid.deployment.joining import upstream
-from barkid.fitting.eight_bits import stem_of
+from barkid.learning.eight_bits import stem_of
 from barkid.model.graphs import Graph
 from barkid.parallel import map_in_order
 from barkid.photos.reader import Pixels

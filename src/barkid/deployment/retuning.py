@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 from scipy.special import softmax
 
-from barkid.fitting.calibration import sharpness_for
-from barkid.fitting.head_graph import adjusted, head_weights
+from barkid.learning.calibration import sharpness_for
+from barkid.learning.head_graph import adjusted, head_weights
 from barkid.model.card import Thresholds
 from barkid.model.graphs import Floats, Graph
 from barkid.model.runtime import Model

@@ -13,7 +13,7 @@ from ai_edge_quantizer.qtyping import TFLOperationName
 from barkid.deployment.joining import join
 from barkid.deployment.ranges import IntegerPlan, plan_integers
 from barkid.deployment.to_tflite import TRUNK, to_tflite
-from barkid.fitting.eight_bits import simplified, stem_of
+from barkid.learning.eight_bits import simplified, stem_of
 from barkid.photos.reader import Pixels
 
 _EVERY_OPERATOR = TFLOperationName.ALL_SUPPORTED

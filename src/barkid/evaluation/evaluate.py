@@ -13,7 +13,7 @@ from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, 
 from barkid.errors import DataError
 from barkid.evaluation.robustness import Altered, robustness_table, score_altered
 from barkid.files import PathLike, check_output, write_bytes
-from barkid.fitting.head_graph import head_weights
+from barkid.learning.head_graph import head_weights
 from barkid.model.decision import Vote, tree_verdict
 from barkid.model.memory import Memory
 from barkid.model.naming import LabelLookup

@@ -15,7 +15,7 @@ from barkid.datasets.split import write_samples
 from barkid.errors import ModelError, OutputError
 from barkid.experiments.costs import Cost, cost_of_graph, cost_of_network
 from barkid.files import write_bytes
-from barkid.fitting.fit import fit
+from barkid.learning.fit import fit
 from barkid.model.runtime import load
 from barkid.progress import Progress
 from barkid.training.learn import learn

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from barkid.fitting.graph_builder import GraphBuilder
-from barkid.fitting.head_graph import head_weights
+from barkid.learning.graph_builder import GraphBuilder
+from barkid.learning.head_graph import head_weights
 from barkid.model.graphs import BATCH_AXIS, Floats, Graph
 from barkid.model.runtime import Model
 from barkid.photos.reader import Pixels

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import msgspec
 
 from barkid.files import write_bytes, write_whole
-from barkid.pages import render
+from barkid.templates import render
 from barkid.text import write_csv
 
 PAGE = "report.html"

@@ -13,9 +13,9 @@ import msgspec
 from barkid.errors import DataError
 from barkid.model.card import Card
 from barkid.model.taxa import rank_of
-from barkid.pages import render
 from barkid.progress import Progress
 from barkid.survey.trees import TreeResult
+from barkid.templates import render
 from barkid.text import count, guard_cell, printable, some, tidy
 from barkid.version import __version__
 

@@ -12,9 +12,9 @@ from barkid.files import relative_to
 from barkid.model.card import Card
 from barkid.model.naming import Namer
 from barkid.model.results import Status
-from barkid.pages import render
 from barkid.survey.plan import OCCURRENCE_ID, SHARED_PHOTO, Plan
 from barkid.survey.trees import FAR_APART, PHOTOS_DISAGREE, SPECIES_DISAGREE, TreeResult
+from barkid.templates import render
 from barkid.text import encodable, guard_cell
 
 MAX_TREES = 50_000

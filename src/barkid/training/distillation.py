@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from barkid.fitting.backbones import load_backbone
+from barkid.learning.backbones import load_backbone
 from barkid.model.graphs import Backbone
 from barkid.parallel import map_in_order
 from barkid.progress import Progress

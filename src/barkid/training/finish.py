@@ -10,14 +10,14 @@ import numpy as np
 from barkid.datasets.scan import Unreadable
 from barkid.errors import ModelError
 from barkid.files import write_bytes
-from barkid.fitting import examples
-from barkid.fitting.calibration import HeldOut, calibrate, judge
-from barkid.fitting.half_precision import store_as_half
-from barkid.fitting.head_graph import OwnHead, apply_head, gate_names, head_graph, run_head
-from barkid.fitting.report import held_out_report
-from barkid.fitting.texture_head import Matrix, TextureHead
-from barkid.fitting.validation import FeatureSet
-from barkid.fitting.views import AS_TAKEN, describe_views
+from barkid.learning import examples
+from barkid.learning.calibration import HeldOut, calibrate, judge
+from barkid.learning.half_precision import store_as_half
+from barkid.learning.head_graph import OwnHead, apply_head, gate_names, head_graph, run_head
+from barkid.learning.report import held_out_report
+from barkid.learning.texture_head import Matrix, TextureHead
+from barkid.learning.validation import FeatureSet
+from barkid.learning.views import AS_TAKEN, describe_views
 from barkid.model.card import BackboneInfo, Card
 from barkid.model.file import ModelFile, write_model
 from barkid.model.graphs import Backbone

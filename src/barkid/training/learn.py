@@ -14,7 +14,7 @@ from barkid.datasets.partition import capture_order, partition
 from barkid.datasets.scan import Entry, Unreadable, examine, fit_to_learn, report_unreadable, scan
 from barkid.errors import DataError, OutputError
 from barkid.files import PathLike
-from barkid.fitting import examples
+from barkid.learning import examples
 from barkid.model.card import Label
 from barkid.photos.reader import Photo
 from barkid.progress import SILENT, Progress

@@ -11,7 +11,7 @@ from onnx import numpy_helper
 from onnxscript import optimizer
 from torch import Tensor, nn
 
-from barkid.fitting.graph_builder import OPSET
+from barkid.learning.graph_builder import OPSET
 from barkid.model.graphs import BATCH_AXIS
 from barkid.training.augment import to_unit_range
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from barkid.fitting.calibration import Calibration, HeldOut, judge
+from barkid.learning.calibration import Calibration, HeldOut, judge
 from barkid.model.card import Card
 from barkid.model.decision import SpeciesIndex
 from barkid.reporting.answers import Answers, answer_parts

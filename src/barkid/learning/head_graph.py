@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from onnx import load_model_from_string, numpy_helper
 
-from barkid.fitting.graph_builder import GraphBuilder, Shapes
-from barkid.fitting.half_precision import store_as_half
-from barkid.fitting.texture_head import Indices, Matrix, TextureHead
-from barkid.fitting.views import AS_TAKEN, POSES
+from barkid.learning.graph_builder import GraphBuilder, Shapes
+from barkid.learning.half_precision import store_as_half
+from barkid.learning.texture_head import Indices, Matrix, TextureHead
+from barkid.learning.views import AS_TAKEN, POSES
 from barkid.model.graphs import BATCH_AXIS, Floats, Graph
 
 ANGLE, DISTANCE, NOT_OTHER = "angle", "distance", "not_other"

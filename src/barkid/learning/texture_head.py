@@ -14,7 +14,7 @@ from scipy import linalg
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
-from barkid.fitting.views import AS_TAKEN, POSES
+from barkid.learning.views import AS_TAKEN, POSES
 
 Indices: TypeAlias = NDArray[np.intp]
 Matrix: TypeAlias = NDArray[Any]

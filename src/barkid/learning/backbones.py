@@ -10,8 +10,8 @@ import safetensors.numpy
 
 from barkid.errors import ModelError
 from barkid.files import PathLike
-from barkid.fitting.eight_bits import simplified, with_integer_products
-from barkid.fitting.half_precision import store_as_half
+from barkid.learning.eight_bits import simplified, with_integer_products
+from barkid.learning.half_precision import store_as_half
 from barkid.model.card import BackboneInfo
 from barkid.model.file import ModelFile
 from barkid.progress import Progress

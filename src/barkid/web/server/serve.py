@@ -7,12 +7,12 @@ from pathlib import Path
 
 import uvicorn
 
+from barkid.deployment.app_files import read_species_list
 from barkid.errors import BarkidError
-from barkid.field.api import create_app
-from barkid.field.setup import read_species_list
 from barkid.files import PathLike
 from barkid.model.runtime import Model, as_model
 from barkid.progress import QUIET, Progress
+from barkid.web.server.api import create_app
 
 
 def serve(

@@ -14,9 +14,10 @@ from barkid.model.description import Description
 from barkid.photos import quality
 from barkid.photos.drawn import draw_bark
 from barkid.photos.reader import MAX_PIXELS, MIN_SIDE, OVERSAMPLING
+from barkid.templates import WEB
 from barkid.text import tidy
 
-PAGE = Path(__file__).parent / "page"
+PAGE = WEB / "phone"
 MAX_SPECIES = 20_000
 ICON_SIDES = (192, 512)
 # A map is smooth, so the page keeps only one row and column in this many.

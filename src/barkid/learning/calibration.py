@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from barkid.fitting.backbones import DINO
-from barkid.fitting.head_graph import ANGLE, DISTANCE, NOT_OTHER, HeadOutput
-from barkid.fitting.texture_head import Indices
+from barkid.learning.backbones import DINO
+from barkid.learning.head_graph import ANGLE, DISTANCE, NOT_OTHER, HeadOutput
+from barkid.learning.texture_head import Indices
 from barkid.model.card import BackboneInfo, Label, Thresholds
 from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_status, tree_verdict
 from barkid.model.graphs import Floats

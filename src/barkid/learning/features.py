@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from barkid.datasets.dataset import Sample
 from barkid.datasets.scan import Entry, Unreadable, scan
-from barkid.fitting.backbones import FrozenBackbone
-from barkid.fitting.views import POSES, describe_views
+from barkid.learning.backbones import FrozenBackbone
+from barkid.learning.views import POSES, describe_views
 from barkid.model.graphs import Backbone
 from barkid.photos.facts import Facts, facts_of
 from barkid.photos.reader import content_hash, read_photo

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
+from barkid.deployment.app_files import page_files
 from barkid.errors import BarkidError, OutputError
-from barkid.field.setup import page_files
 from barkid.files import cache_folder, check_output, write_bytes
 from barkid.model.description import Description
 from barkid.photos.finder import is_hidden

@@ -8,22 +8,22 @@ import numpy as np
 from fastapi import FastAPI, File, HTTPException, Query, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
 
+from barkid.deployment.app_files import EVIDENCE_STEP, page_files
+from barkid.deployment.site import WORKER
 from barkid.errors import BarkidError, PhotoError
 from barkid.explaining.evidence import EvidenceMapper
-from barkid.field.guards import MAX_UPLOAD_BYTES, Guards
-from barkid.field.setup import EVIDENCE_STEP, page_files
-from barkid.field.site import WORKER
 from barkid.model.description import Description, describe_model
 from barkid.model.naming import DEFAULT_TOP, Namer
 from barkid.model.results import Identification, Status
 from barkid.model.runtime import Model, Observation, to_result
-from barkid.pages import render
 from barkid.parallel import core_count, map_in_order
 from barkid.photos.finder import Found
 from barkid.photos.reader import read_photo
 from barkid.survey.plan import Tree
 from barkid.survey.trees import TreeJudge, TreeResult
+from barkid.templates import render
 from barkid.version import __version__
+from barkid.web.server.guards import MAX_UPLOAD_BYTES, Guards
 
 THUMBNAIL_SIDE = 320
 _TYPES = {"js": "text/javascript", "css": "text/css", "html": "text/html"}

@@ -15,8 +15,8 @@ from barkid.datasets.partition import units
 from barkid.datasets.scan import Entry
 from barkid.errors import DataError
 from barkid.files import PathLike
-from barkid.fitting.calibration import Calibration, HeldOut, judge
-from barkid.fitting.texture_head import Indices
+from barkid.learning.calibration import Calibration, HeldOut, judge
+from barkid.learning.texture_head import Indices
 from barkid.model.card import Estimate, Label
 from barkid.model.memory import Remembered
 from barkid.progress import Progress

@@ -14,21 +14,21 @@ from barkid.datasets.partition import capture_order
 from barkid.datasets.scan import Entry, Unreadable, fit_to_learn, report_unreadable
 from barkid.errors import DataError, ModelError, PhotoError
 from barkid.files import PathLike, check_output
-from barkid.fitting import examples
-from barkid.fitting.backbones import FrozenBackbone, backbone_of, load_backbone
-from barkid.fitting.calibration import Calibration, HeldOut, calibrate
-from barkid.fitting.features import Features, extract_features
-from barkid.fitting.head_graph import NOT_OTHER, apply_head, gate_names, head_graph
-from barkid.fitting.report import held_out_report
-from barkid.fitting.texture_head import TextureHead
-from barkid.fitting.validation import (
+from barkid.learning import examples
+from barkid.learning.backbones import FrozenBackbone, backbone_of, load_backbone
+from barkid.learning.calibration import Calibration, HeldOut, calibrate
+from barkid.learning.features import Features, extract_features
+from barkid.learning.head_graph import NOT_OTHER, apply_head, gate_names, head_graph
+from barkid.learning.report import held_out_report
+from barkid.learning.texture_head import TextureHead
+from barkid.learning.validation import (
     FOLDS,
     ConditionScore,
     FeatureSet,
     cross_validate,
     score_conditions,
 )
-from barkid.fitting.views import POSES
+from barkid.learning.views import POSES
 from barkid.model.card import Card, Label, Thresholds
 from barkid.model.decision import SpeciesIndex
 from barkid.model.file import BUILTIN, ModelFile, write_model

@@ -1,1 +1,0 @@
-"""The field app: one page, as a static site for phones or behind a local server."""

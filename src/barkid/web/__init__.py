@@ -1,0 +1,1 @@
+"""The pages (`shared`, `review`, `phone`), which are plain files, and the server."""

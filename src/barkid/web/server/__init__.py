@@ -1,0 +1,1 @@
+"""`barkid serve`: the phone app and a JSON API, on this computer."""
