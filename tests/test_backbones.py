@@ -45,7 +45,7 @@ def timm_features(name, weights, pixels):
 def assert_matches_timm(name, weights, frozen):
     pixels = read_photo(drawn("plated", 0, 0), frozen.info.side).pixels
     ours, theirs = (
-        Backbone(frozen.graph).describe(pixels)["features"],
+        Backbone(frozen.graph).embed(pixels)["features"],
         timm_features(name, weights, pixels),
     )
     allowed = 0.05 if PRETRAINED[name].in_int8 else 0.01

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from scipy.stats import binomtest
 
 from barkid import Status
-from barkid.learning.calibration import fit_sharpness, lowest_safe_cut
+from barkid.learning.calibration import fit_temperature, lowest_safe_cut
 from barkid.model.card import Label, Thresholds
 from barkid.model.decision import SpeciesIndex, Vote, photo_status, tree_verdict
 from barkid.model.file import ModelFile
@@ -117,7 +117,7 @@ def test_calibration_recovers_a_known_temperature():
     random = np.random.default_rng(0)
     scores = random.normal(size=(4000, 5))
     targets = np.array([random.choice(5, p=row) for row in softmax(scores * 3, axis=1)])
-    assert fit_sharpness(scores, targets) == pytest.approx(3, rel=0.07)
+    assert fit_temperature(scores, targets) == pytest.approx(3, rel=0.07)
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=200))

@@ -12,12 +12,12 @@ from barkid.photos.reader import read_photo
 
 def test_the_shares_add_up_to_the_heads_linear_score(model):
     mapper, pixels = EvidenceMapper(model), read_photo(drawn("plated", 20, 0), 224).pixels
-    described, head = model.backbone.run({"pixels": pixels[None]}), head_weights(model.file.head)
-    features = described["features"][0]
+    embedded, head = model.backbone.run({"pixels": pixels[None]}), head_weights(model.file.head)
+    features = embedded["features"][0]
     for label in range(4):
         poses = head["directions"][:, label::4] / head["scale"][:, None]
         nearer = ((features - head["centre"]) @ poses).argmax()
-        shares = mapper.of(described, label)
+        shares = mapper.of(embedded, label)
         total = sum(grid.mean() for name, grid in shares.items() if name != "evidence")
         assert total == pytest.approx(features @ poses[:, nearer], abs=0.01)
 

@@ -13,7 +13,7 @@ import barkid
 from barkid.deployment import comparison, conversion
 from barkid.deployment.comparison import Answers, compare
 from barkid.deployment.export import ExportRefusedError
-from barkid.deployment.trial_photos import STRANGER, TrialPhotos
+from barkid.deployment.trial_photos import UNKNOWN_SPECIES, TrialPhotos
 from barkid.photos.reader import read_photo
 
 
@@ -47,7 +47,7 @@ def test_each_form_answers_as_its_source(to, precision, model, data, tmp_path):
     assert is_retuned == (precision != "fp32")
     pixels = read_photo(drawn("plated", 20, 0), description["input"]["shape"][1]).pixels
     allowed = 1e-4 if precision == "fp32" else 0.05
-    assert np.allclose(answer_of(path, pixels[None]), model.answer(pixels)[0], atol=allowed)
+    assert np.allclose(answer_of(path, pixels[None]), model.forward(pixels)[0], atol=allowed)
     assert model.file.memory.photos[0].hash.encode() not in path.read_bytes()
 
 
@@ -129,7 +129,9 @@ def test_replacing_an_export_does_not_waive_the_check(data, model, tmp_path, mon
 def test_naming_a_stranger_counts_against_an_export():
     source = Answers(np.zeros(100, int), np.array(["identified"] * 97 + ["unfamiliar"] * 3))
     export = replace(source, statuses=np.full(100, "identified"))
-    check = compare(source, export, TrialPhotos([], [None] * 100, "", [0] * 97 + [STRANGER] * 3))
+    check = compare(
+        source, export, TrialPhotos([], [None] * 100, "", [0] * 97 + [UNKNOWN_SPECIES] * 3)
+    )
     assert check.export.accuracy == 1
     assert check.faults() == ["the share given a wrong name goes from 0.0% to 3.0%"]
 

@@ -9,8 +9,8 @@ from support import TAUGHT, Notes, draw_folder, drawn, read_csv, run, write_text
 import barkid
 from barkid.learning import features
 from barkid.learning.head_graph import apply_head
+from barkid.learning.poses import POSES
 from barkid.learning.texture_head import PHOTOS_WORTH_OF_SPHERE, SHRINKAGES, fit_texture_head
-from barkid.learning.views import POSES
 from barkid.photos.drawn import save_photo
 
 

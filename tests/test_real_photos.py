@@ -97,8 +97,8 @@ def test_the_file_and_the_pytorch_network_agree(data, test_rows):
     with torch.no_grad():
         for batch in pixels.split(16):
             maps = network.maps(to_unit_range(batch))
-            described = {"features": texture_statistics(maps), "logits": network.classify(maps[-1])}
-            probabilities, _ = head.answer({name: it.numpy() for name, it in described.items()})
+            embedded = {"features": texture_statistics(maps), "logits": network.classify(maps[-1])}
+            probabilities, _ = head.classify({name: it.numpy() for name, it in embedded.items()})
             answers += model.species.merge(probabilities).argmax(1).tolist()
     from_file = [result.candidates[0].species for result in model.identify(paths)]
     assert np.mean(np.array(model.species.names)[answers] == from_file) >= 0.995

@@ -268,8 +268,8 @@ def test_after_ctrl_c_only_new_and_changed_photos_are_done(roll, model, tmp_path
     interrupt(model)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["roll"]
     shutil.copy(roll / "t3/3a.jpg", roll / "t1/1a.jpg")
-    done, look = [], observe.Model.observe
-    monkeypatch.setattr(observe.Model, "observe", lambda *it: done.append(it[1].path) or look(*it))
+    done, look = [], observe.Model.predict
+    monkeypatch.setattr(observe.Model, "predict", lambda *it: done.append(it[1].path) or look(*it))
     interrupt(barkid.load())
     assert len(done) == 6
     done.clear()

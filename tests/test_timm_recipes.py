@@ -8,12 +8,12 @@ from barkid.model.file import ModelFile
 from barkid.model.graphs import Backbone
 from barkid.photos.reader import read_photo
 from barkid.training.augment import to_unit_range
-from barkid.training.examples import Examples
 from barkid.training.finish import rebuild_network
 from barkid.training.loop import learning_rate
 from barkid.training.networks import build_network
 from barkid.training.recipe import Network, load_recipe
 from barkid.training.resample import resample
+from barkid.training.tensors import PhotoTensors
 
 IN_THE_PAPERS = [
     *("mobilenetv4_conv_small.e2400_r224_in1k", "mobilenetv4_hybrid_medium.e500_r224_in1k"),
@@ -53,7 +53,7 @@ def test_the_recipe_is_the_second_papers():
 def test_resampling_drops_from_large_classes_and_varies_the_copies_of_small_ones():
     pixels = torch.randint(0, 256, (11, 64, 64, 3), dtype=torch.uint8)
     recipe = load_recipe("resnet101", ["resampling.photos_per_class=6"])
-    balanced = resample(Examples(pixels, torch.tensor([0] * 9 + [1] * 2)), recipe)
+    balanced = resample(PhotoTensors(pixels, torch.tensor([0] * 9 + [1] * 2)), recipe)
     assert balanced.targets.tolist() == [0] * 6 + [1] * 6
     is_original = [any(torch.equal(it, photo) for photo in pixels) for it in balanced.pixels]
     assert is_original == [True] * 8 + [False] * 4
@@ -68,7 +68,7 @@ def test_a_timm_network_becomes_a_model_file_and_is_rebuilt_from_it(labelled, tm
     file, pixels = ModelFile(result.path), read_photo(drawn("plated", 9, 0), 64).pixels
     with torch.no_grad():
         logits = rebuild_network(file)(to_unit_range(torch.tensor(pixels)[None]))
-    assert np.allclose(logits, Backbone(file.backbone).describe(pixels)["logits"], atol=1e-4)
+    assert np.allclose(logits, Backbone(file.backbone).embed(pixels)["logits"], atol=1e-4)
 
 
 def test_weights_that_cannot_be_had_are_never_replaced_by_random_ones(labelled, tmp_path):

@@ -19,13 +19,13 @@ from barkid.training import hardware
 from barkid.training.augment import augment, mix, to_unit_range
 from barkid.training.barknet import BarkNetLite
 from barkid.training.cuda_graphs import Replayed
-from barkid.training.examples import NO_LABEL, STRANGER_TURNS, Examples
 from barkid.training.finish import rebuild_network
 from barkid.training.learn import learn
 from barkid.training.loop import Trainer, learning_rate
 from barkid.training.optimisers import Optimisers
 from barkid.training.recipe import Augmentation, Optimiser, load_recipe
 from barkid.training.run_folder import RunFolder
+from barkid.training.tensors import NO_LABEL, SYNTHETIC_POOL_EPOCHS, PhotoTensors
 from barkid.training.to_onnx import texture_statistics
 
 TINY = ["epochs=6", "batch_size=16", "network.size=64", "optimiser.warmup_epochs=1"]
@@ -127,10 +127,10 @@ def test_a_run_leaves_its_settings_history_scores_and_model(trained):
 
 def test_a_photo_that_the_network_cannot_place_is_less_familiar(trained):
     model = barkid.load(trained[0] / "model.barkid")
-    described = model.backbone.describe(read_photo(drawn("plated", 9, 0), 64).pixels)
+    embedded = model.backbone.embed(read_photo(drawn("plated", 9, 0), 64).pixels)
     sure, raised, undecided = (
-        model.head.answer(described | {"logits": it})[1][0]
-        for it in (described["logits"], described["logits"] + 5, described["logits"] * 0)
+        model.head.classify(embedded | {"logits": it})[1][0]
+        for it in (embedded["logits"], embedded["logits"] + 5, embedded["logits"] * 0)
     )
     assert undecided[0] < sure[0] and undecided[1] == sure[1]
     assert raised == pytest.approx(sure, abs=1e-4)
@@ -140,7 +140,7 @@ def test_the_network_is_rebuilt_from_the_file_alone(trained):
     file = ModelFile(trained[0] / "model.barkid")
     network = rebuild_network(file)
     pixels = read_photo(drawn("plated", 9, 0), 64).pixels
-    stored = Backbone(file.backbone).describe(pixels)
+    stored = Backbone(file.backbone).embed(pixels)
     with torch.no_grad():
         images = to_unit_range(torch.tensor(pixels)[None])
         assert np.allclose(network(images), stored["logits"], atol=1e-3)
@@ -214,13 +214,16 @@ def test_muon_moves_the_kernels_themselves():
 
 
 def test_a_stranger_belongs_evenly_to_every_class():
-    examples = Examples(torch.zeros(2), torch.tensor([1, NO_LABEL]), torch.eye(2))
-    assert examples.wanted(torch.arange(2), 2).tolist() == [[0, 1, 1, 0], [0.5, 0.5, 0, 1]]
+    examples = PhotoTensors(torch.zeros(2), torch.tensor([1, NO_LABEL]), torch.eye(2))
+    assert examples.soft_targets(torch.arange(2), 2).tolist() == [
+        [0, 1, 1, 0],
+        [0.5, 0.5, 0, 1],
+    ]
 
 
 def test_each_epoch_has_every_photo_and_other_strangers():
-    targets = torch.tensor([0] * 5 + [NO_LABEL] * 4 * STRANGER_TURNS)
-    examples = Examples(torch.zeros(len(targets)), targets)
+    targets = torch.tensor([0] * 5 + [NO_LABEL] * 4 * SYNTHETIC_POOL_EPOCHS)
+    examples = PhotoTensors(torch.zeros(len(targets)), targets)
     first, second = (sorted(examples.epoch(np.random.default_rng(it)).tolist()) for it in (0, 1))
     assert first[:5] == second[:5] == [0, 1, 2, 3, 4]
     assert len(set(first)) == len(set(second)) == 9 and first != second
@@ -243,7 +246,9 @@ def test_a_graph_is_recorded_once_for_each_shape_and_leaves_batch_norm_alone(mon
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_cuda_graphs_learn_as_eager_training_does(tmp_path):
     torch.manual_seed(0)
-    data = Examples(torch.randint(0, 256, (32, 96, 96, 3), dtype=torch.uint8), torch.arange(32) % 2)
+    data = PhotoTensors(
+        torch.randint(0, 256, (32, 96, 96, 3), dtype=torch.uint8), torch.arange(32) % 2
+    )
 
     settings = [
         "network.dropout=0",
@@ -282,7 +287,9 @@ def test_it_stops_on_a_plateau_and_restores_the_best_weights(tmp_path, monkeypat
         return {"val_loss": 1.0, "val_accuracy": next(accuracies)}
 
     monkeypatch.setattr(trainer, "_validate", validate)
-    data = Examples(torch.randint(0, 256, (4, 64, 64, 3), dtype=torch.uint8), torch.arange(4) % 2)
+    data = PhotoTensors(
+        torch.randint(0, 256, (4, 64, 64, 3), dtype=torch.uint8), torch.arange(4) % 2
+    )
     trainer.fit(data, data, RunFolder(tmp_path), Notes())
     assert (len(trainer.history), trainer.best_epoch) == (4, 2)
     assert torch.equal(network.classifier[-1].weight, seen[1])

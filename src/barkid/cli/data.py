@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Option
 
-from barkid.cli import views
+from barkid.cli import summaries
 from barkid.cli.options import AsJson, Data, Force, with_table_options
 from barkid.cli.terminal import PROGRESS, finish, show, show_json, tell
 from barkid.errors import OutputError
@@ -32,7 +32,7 @@ def check(
             raise OutputError(f"{output}: end the page's name with .html. For JSON, use --json.")
         check_output(output, [data], force=force)
     result = barkid.check_data(data, table=table, progress=PROGRESS)
-    (show_json if as_json else views.show_check)(result)
+    (show_json if as_json else summaries.show_check)(result)
     if output:
         write_page(result, output)
         tell(f"Wrote {output}.")

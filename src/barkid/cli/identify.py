@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from barkid.cli import views
+from barkid.cli import summaries
 from barkid.cli.options import Force, Language, ModelPath, with_table_options
 from barkid.cli.terminal import PROGRESS, finish, show, standard_output, tell
 from barkid.text import count
@@ -128,7 +128,7 @@ def demo(
     from barkid.survey.identify import SurveyOptions, write_survey
 
     result = barkid.demo(output, progress=PROGRESS)
-    views.show_fit(result.fitted)
+    summaries.show_fit(result.fitted)
     show()
     show("A survey of new drawn trees, one of a kind that the model was never taught:")
     options = SurveyOptions(trees="folders")

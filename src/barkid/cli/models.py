@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from barkid.cli import views
+from barkid.cli import summaries
 from barkid.cli.options import (
     AsJson,
     Data,
@@ -59,7 +59,7 @@ def fit(
         force=force,
         progress=PROGRESS,
     )
-    views.show_fit(result)
+    summaries.show_fit(result)
     finish(result.unreadable)
 
 
@@ -92,7 +92,7 @@ def train(
         progress=PROGRESS,
     )
     if is_leader():
-        views.show_training(result)
+        summaries.show_training(result)
     finish(result.unreadable)
 
 
@@ -124,7 +124,7 @@ def evaluate(
         force=force,
         progress=PROGRESS,
     )
-    (show_json if as_json else views.show_evaluation)(result)
+    (show_json if as_json else summaries.show_evaluation)(result)
     finish(result.unreadable)
 
 
@@ -138,4 +138,4 @@ def info(model: ModelPath = None, language: Language = None, as_json: AsJson = F
     if as_json:
         show_json(card)
     else:
-        views.show_card(card, namer.language)
+        summaries.show_card(card, namer.language)

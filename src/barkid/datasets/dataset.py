@@ -12,7 +12,7 @@ from barkid.datasets.linked_tables import odk_files
 from barkid.datasets.records import CONFIRMED, GROUPING, Record, Records, read_records
 from barkid.errors import DataError
 from barkid.files import PathLike
-from barkid.photos.finder import Found, find_photos
+from barkid.photos.finder import Photo, find_photos
 from barkid.progress import Progress
 from barkid.text import count, encodable, fold, some, tidy
 
@@ -47,8 +47,8 @@ class Sample:
         return self.split in (None, "train")
 
     @property
-    def found(self) -> Found:
-        return Found(self.path, self.error)
+    def found(self) -> Photo:
+        return Photo(self.path, self.error)
 
 
 def is_other(label: str) -> bool:

@@ -10,7 +10,7 @@ from barkid.datasets.records import Record, Records
 from barkid.datasets.tables import Row, Sheet, check_size, csv_sheet
 from barkid.errors import DataError
 from barkid.photos.archive import find_member, is_file, open_archive
-from barkid.photos.finder import Found, absolute, find_photos, is_hidden
+from barkid.photos.finder import Photo, absolute, find_photos, is_hidden
 from barkid.progress import Progress
 from barkid.text import count
 
@@ -59,7 +59,7 @@ def holders(tables: Sequence[Path]) -> set[Path]:
     return {next(filter(os.path.exists, absolute(table).parents)) for table in tables}
 
 
-def photos_beside(tables: Sequence[Path], roots: Sequence[Path]) -> list[Found]:
+def photos_beside(tables: Sequence[Path], roots: Sequence[Path]) -> list[Photo]:
     """Under `roots`, but part of no export."""
     taken = {absolute(it) for table in tables for it in (table, table.parent / "photos")}
     taken |= set(filter(Path.is_file, holders(tables)))
@@ -117,11 +117,11 @@ def _revision(sheet: Sheet, row: Row) -> int:
     return int(numbers[1])
 
 
-def _photos(row: Row, tables: Sequence[Path]) -> list[Found]:
+def _photos(row: Row, tables: Sequence[Path]) -> list[Photo]:
     """From the row's own export, which comes first, or else from any that still has the photo."""
     if not (name := row.text("path")):
         return []
     found = next(filter(is_file, (table.parent / name for table in tables)), None)
     return [
-        Found(str(found)) if found else Found(str(tables[0].parent / name), "the photo is missing")
+        Photo(str(found)) if found else Photo(str(tables[0].parent / name), "the photo is missing")
     ]

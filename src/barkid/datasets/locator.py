@@ -10,7 +10,7 @@ from pathlib import Path
 
 from barkid.errors import DataError
 from barkid.photos.archive import is_file
-from barkid.photos.finder import Found, find_photos
+from barkid.photos.finder import Photo, find_photos
 from barkid.text import some
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -23,10 +23,10 @@ class Locator:
         self._folder = table.parent
         self._roots = roots or [table.parent]
 
-    def locate(self, written: str, row_cells: Iterable[str], where: str) -> Found:
+    def locate(self, written: str, row_cells: Iterable[str], where: str) -> Photo:
         path = self._folder / written.replace("\\", "/")
         if is_file(path):
-            return Found(str(path))
+            return Photo(str(path))
         parts = _parts(written)
         # Every folder named must match: a/IMG_1.jpg is never b/IMG_1.jpg.
         matches = [
@@ -45,10 +45,10 @@ class Locator:
                 f"{where}: {written} could be {some((found.path for found, _ in matches), 3)}. "
                 "Write its folder in the table too, or name a narrower folder of photos."
             )
-        return matches[0][0] if matches else Found(str(path), "the photo is missing")
+        return matches[0][0] if matches else Photo(str(path), "the photo is missing")
 
     @cached_property
-    def _by_name(self) -> dict[str, list[tuple[Found, list[str]]]]:
+    def _by_name(self) -> dict[str, list[tuple[Photo, list[str]]]]:
         index = defaultdict(list)
         for found in find_photos(self._roots):
             parts = _parts(os.path.abspath(found.path))  # noqa: PTH100

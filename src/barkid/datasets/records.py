@@ -11,7 +11,7 @@ from barkid.datasets.locator import Locator
 from barkid.datasets.tables import Sheet
 from barkid.errors import DataError
 from barkid.files import PHOTO_SUFFIXES
-from barkid.photos.finder import Found
+from barkid.photos.finder import Photo
 from barkid.progress import Progress
 from barkid.text import fold, tidy
 
@@ -33,7 +33,7 @@ _BETWEEN_PHOTOS = re.compile(rf"({_SUFFIXES})\s*[|;,\n]\s*", re.IGNORECASE)
 @dataclass(frozen=True, slots=True)
 class Record:
     where: str
-    photos: list[Found]
+    photos: list[Photo]
     tree: str | None
     parent: str
     """The row above the tree's, such as its plot's submission."""

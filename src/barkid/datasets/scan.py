@@ -12,7 +12,7 @@ from barkid.errors import PhotoError
 from barkid.parallel import map_in_order
 from barkid.photos.facts import Facts, facts_of
 from barkid.photos.likeness import near_pairs
-from barkid.photos.reader import Photo, content_hash, read_photo
+from barkid.photos.reader import DecodedPhoto, content_hash, read_photo
 from barkid.progress import Progress
 from barkid.text import count, some
 
@@ -33,7 +33,7 @@ class Unreadable:
     error: str
 
 
-def examine(path: Path, side: int) -> tuple[Facts, Photo]:
+def examine(path: Path, side: int) -> tuple[Facts, DecodedPhoto]:
     photo = read_photo(path, side)
     return facts_of(photo, content_hash(path)), photo
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from barkid.deployment.trial_photos import STRANGER, TrialPhotos
+from barkid.deployment.trial_photos import UNKNOWN_SPECIES, TrialPhotos
 from barkid.model.card import Thresholds
 from barkid.model.decision import SpeciesIndex, passes_gates, photo_status
 from barkid.model.graphs import Floats
@@ -36,7 +36,7 @@ class Answers:
 
 
 class Tally(msgspec.Struct, frozen=True):
-    """Shares of the photos. The first two need labels; any name for a stranger is wrong."""
+    """Shares of the photos. The first two need labels; any name for an unknown species is wrong."""
 
     accuracy: float | None
     wrongly_identified: float | None
@@ -90,7 +90,7 @@ def compare(source: Answers, export: Answers, photos: TrialPhotos) -> Comparison
             return Tally(None, None, shares)
         right = answers.best == photos.truths
         wrongly_named = ~right & (answers.statuses == Status.IDENTIFIED)
-        known = max(1, sum(truth != STRANGER for truth in photos.truths))
+        known = max(1, sum(truth != UNKNOWN_SPECIES for truth in photos.truths))
         return Tally(float(right.sum() / known), float(wrongly_named.mean()), shares)
 
     return Comparison(

@@ -98,7 +98,7 @@ class Converter:
         return self._describe(self._photos.tuning)
 
     def _describe(self, photos: Sequence[Pixels]) -> dict[str, Floats]:
-        return self._collect(map_in_order(self._model.backbone.describe, photos), photos)
+        return self._collect(map_in_order(self._model.backbone.embed, photos), photos)
 
     def _collect(
         self, outputs: Iterable[Mapping[str, Floats]], photos: Sequence[Pixels]

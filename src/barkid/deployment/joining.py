@@ -1,28 +1,30 @@
-"""Several graphs as one, which holds only what its outputs need."""
+"""Several ONNX graphs as one, which holds only what its outputs need."""
 
 from collections.abc import Sequence
 
 import onnx
-from onnx import helper
+from onnx import compose, helper
 
 
 def join(graphs: Sequence[bytes], outputs: Sequence[str]) -> onnx.ModelProto:
-    """Each graph's inputs are outputs of those before it."""
-    models = [onnx.load_model_from_string(graph) for graph in graphs]
-    shared = {it.name for model in models for it in (*model.graph.input, *model.graph.output)}
-    for number, model in enumerate(models[1:], 1):
-        _set_apart(model.graph, shared, f"part{number}/")
-    parts = [model.graph for model in models]
-    nodes, needed = upstream([node for part in parts for node in part.node], outputs)
-    produced = {it.name: it for part in parts for it in part.output}
+    """Chain `graphs`, each of whose inputs is an output of one before it, by name."""
+    first, *later = map(onnx.load_model_from_string, graphs)
+    joined = first.graph
+    for number, model in enumerate(later, 1):
+        prefix = f"part{number}/"
+        part = compose.add_prefix_graph(model.graph, prefix, rename_outputs=False)
+        links = [(it.name.removeprefix(prefix), it.name) for it in part.input]
+        every_output = [it.name for it in (*joined.output, *part.output)]
+        joined = compose.merge_graphs(joined, part, links, outputs=every_output)
+    nodes, needed = upstream(joined.node, outputs)
+    produced = {it.name: it for it in joined.output}
     graph = helper.make_graph(
         nodes,
         "barkid",
-        parts[0].input,
+        joined.input,
         [produced[name] for name in outputs],
-        [weight for part in parts for weight in part.initializer if weight.name in needed],
+        [weight for weight in joined.initializer if weight.name in needed],
     )
-    first = models[0]
     return helper.make_model(graph, opset_imports=first.opset_import, ir_version=first.ir_version)
 
 
@@ -36,14 +38,3 @@ def upstream(
             kept.append(node)
             needed.update(node.input)
     return kept[::-1], needed
-
-
-def _set_apart(graph: onnx.GraphProto, shared: set[str], prefix: str) -> None:
-    def own(name: str) -> str:
-        return name if name in shared else prefix + name
-
-    for weight in graph.initializer:
-        weight.name = own(weight.name)
-    for node in graph.node:
-        node.input[:] = map(own, node.input)
-        node.output[:] = map(own, node.output)

@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 from scipy.special import softmax
 
-from barkid.learning.calibration import sharpness_for
-from barkid.learning.head_graph import adjusted, head_weights
+from barkid.learning.calibration import inverse_temperature_for
+from barkid.learning.head_graph import INVERSE_TEMPERATURE, adjusted, head_weights
 from barkid.model.card import Thresholds
 from barkid.model.graphs import Floats, Graph
 from barkid.model.runtime import Model
@@ -16,7 +16,7 @@ from barkid.model.runtime import Model
 def retune(
     model: Model, exact: Mapping[str, Floats], rounded: Mapping[str, Floats]
 ) -> tuple[bytes, Thresholds]:
-    """From both backbones' descriptions of the same photos.
+    """From both backbones' features of the same photos.
 
     Those are training photos, on which labels would teach it to be too sure. So the source's
     answers, which were calibrated on held-out photos, are the targets.
@@ -26,7 +26,9 @@ def retune(
     centre = weights["centre"] + (rounded["features"] - exact["features"]).mean(0)
     before = model.head.run(exact)
     after = Graph(adjusted(model.file.head, centre=centre)).run(rounded)
-    sharpness = sharpness_for(after["scores"], softmax(before["scores"] * weights["sharpness"], 1))
+    inverse_temperature = inverse_temperature_for(
+        after["scores"], softmax(before["scores"] * weights[INVERSE_TEMPERATURE], 1)
+    )
 
     old, new = before["familiarity"], after["familiarity"]
     gates = model.card.thresholds.gates
@@ -35,4 +37,6 @@ def retune(
     thresholds = msgspec.structs.replace(
         model.card.thresholds, gates=dict(zip(gates, cuts.tolist(), strict=True))
     )
-    return adjusted(model.file.head, centre=centre, sharpness=sharpness), thresholds
+    return adjusted(
+        model.file.head, centre=centre, **{INVERSE_TEMPERATURE: inverse_temperature}
+    ), thresholds

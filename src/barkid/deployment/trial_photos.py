@@ -14,7 +14,7 @@ from barkid.files import PathLike
 from barkid.model.naming import LabelLookup
 from barkid.model.runtime import Model
 from barkid.photos.drawn import PATTERNS, draw_bark
-from barkid.photos.reader import Photo, Pixels, read_photo
+from barkid.photos.reader import DecodedPhoto, Pixels, read_photo
 from barkid.progress import Progress
 from barkid.text import count, some
 
@@ -24,7 +24,7 @@ MOST_FOR_TUNING = 500
 MOST_FOR_CHECKING = 2000
 LEAST_PHOTOS = 5
 DRAWN_TREES = 4
-STRANGER = -1
+UNKNOWN_SPECIES = -1
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class TrialPhotos:
     origin: str
     """Of the checking photos, in words."""
     truths: list[int] | None = None
-    """Each one's species, or STRANGER."""
+    """Each one's species, or UNKNOWN_SPECIES."""
     unreadable: list[Unreadable] = field(default_factory=list)
 
 
@@ -67,7 +67,7 @@ def labelled_photos(
         del tuning[::3]
     unreadable: list[Unreadable] = []
 
-    def read(chosen: list[Sample], most: int, purpose: str) -> list[Entry[Photo]]:
+    def read(chosen: list[Sample], most: int, purpose: str) -> list[Entry[DecodedPhoto]]:
         entries, failed = scan(_spread(chosen, most), lambda it: examine(it, model.side), progress)
         report_unreadable(failed, progress)
         unreadable.extend(failed)
@@ -92,7 +92,7 @@ def labelled_photos(
         [entry.content.pixels for entry in tuned],
         [entry.content.pixels for entry in checked],
         f"{split or 'labelled'} photos",
-        [species.get(entry.sample.label, STRANGER) for entry in checked],
+        [species.get(entry.sample.label, UNKNOWN_SPECIES) for entry in checked],
         unreadable,
     )
 

@@ -13,7 +13,7 @@ from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, 
 from barkid.errors import DataError
 from barkid.evaluation.robustness import Altered, robustness_table, score_altered
 from barkid.files import PathLike, check_output, write_bytes
-from barkid.learning.head_graph import head_weights
+from barkid.learning.head_graph import INVERSE_TEMPERATURE, head_weights
 from barkid.model.decision import Vote, tree_verdict
 from barkid.model.memory import Memory
 from barkid.model.naming import LabelLookup
@@ -32,7 +32,7 @@ from barkid.text import count, encodable, some
 FIGURES = "evaluation.json"
 
 
-class Strangers(msgspec.Struct, frozen=True):
+class UnknownLabels(msgspec.Struct, frozen=True):
     """Photos of labels that the model does not know, for which any name is wrong."""
 
     count: int
@@ -53,7 +53,7 @@ class Evaluation(Scores, frozen=True, kw_only=True):
     confusion_matrix: ConfusionMatrix
     worst_pairs: list[Confusion]
     by_tree: Scores | None
-    unknown_labels: Strangers | None
+    unknown_labels: UnknownLabels | None
     robustness: dict[str, Altered] | None
     left_out_as_learned: int
     unreadable: list[Unreadable]
@@ -85,7 +85,7 @@ def evaluate(
 
     def look(path: Path) -> tuple[Facts, Vote]:
         facts, photo = examine(path, loaded.side)
-        return facts, loaded.look_at(photo).vote
+        return facts, loaded.predict_decoded(photo).vote
 
     entries, unreadable = scan(samples, look, progress, "Identifying")
     report_unreadable(unreadable, progress)
@@ -103,9 +103,12 @@ def evaluate(
     labels = np.array([known[entry.sample.label] for entry in scored])
     truths, votes = loaded.species.of_label[labels], [entry.content for entry in scored]
     by_label = np.array([vote.probabilities for vote in votes])
-    merged, sharpness = loaded.species.merge(by_label), head_weights(loaded.file.head)["sharpness"]
+    merged, inverse_temperature = (
+        loaded.species.merge(by_label),
+        head_weights(loaded.file.head)[INVERSE_TEMPERATURE],
+    )
     paths = [entry.sample.path for entry in scored]
-    answers = Answers(loaded.card, truths, merged, float(sharpness), paths)
+    answers = Answers(loaded.card, truths, merged, float(inverse_temperature), paths)
     pairs = answers.pairs
     trees = [(it.sample.label, it.sample.tree or it.sample.path) for it in scored]
     result = Evaluation(
@@ -120,7 +123,9 @@ def evaluate(
         confusion_matrix=metrics.confusions(*pairs),
         worst_pairs=worst_confusions(*pairs),
         by_tree=_score_trees(loaded, scored, truths.tolist()),
-        unknown_labels=Strangers(len(strangers), float(np.mean(strangers))) if strangers else None,
+        unknown_labels=UnknownLabels(len(strangers), float(np.mean(strangers)))
+        if strangers
+        else None,
         robustness=score_altered(loaded, paths, truths.tolist(), progress) if robustness else None,
         left_out_as_learned=len(entries) - len(fresh),
         unreadable=[Unreadable(encodable(it.path), it.error) for it in unreadable],

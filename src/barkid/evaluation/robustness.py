@@ -27,7 +27,7 @@ def score_altered(
 ) -> dict[str, Altered]:
     def answer(path: str) -> list[tuple[int, bool]]:
         image = read_whole(Path(path))
-        seen = (model.observe(alter(image)) for alter in OTHER_PHONES.values())
+        seen = (model.predict(alter(image)) for alter in OTHER_PHONES.values())
         return [
             (-1, False)  # Such as a tiny photo, halved.
             if it.error

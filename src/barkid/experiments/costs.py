@@ -73,7 +73,7 @@ def _latency(graph: bytes, side: int) -> float:
     backbone, pixels, seconds = Backbone(graph), np.zeros((side, side, 3), np.uint8), []
     for _ in range(WARM_UPS + TIMED_RUNS):
         started = time.perf_counter()
-        backbone.describe(pixels)
+        backbone.embed(pixels)
         seconds.append(time.perf_counter() - started)
     return round(1000 * float(np.median(seconds[WARM_UPS:])), 2)
 

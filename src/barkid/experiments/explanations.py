@@ -21,7 +21,7 @@ from barkid.model.graphs import Floats
 from barkid.model.naming import LabelLookup
 from barkid.model.runtime import Model
 from barkid.parallel import map_in_order
-from barkid.photos.reader import Photo
+from barkid.photos.reader import DecodedPhoto
 from barkid.photos.thumbnail import jpeg_url
 from barkid.reporting.document import Cell, Gallery, Picture, Table, percent
 from barkid.training.augment import to_unit_range
@@ -37,7 +37,7 @@ PUBLISHED = {"Grad-CAM": "0.298 and 0.476", "Random": "0.342 and 0.354"}
 
 @dataclass(frozen=True)
 class Case:
-    photo: Photo
+    photo: DecodedPhoto
     truth: int
     answer: int
 
@@ -60,7 +60,7 @@ def explanations(setting: Setting) -> list[Table | Gallery]:
         Case(
             it.content,
             lookup.find(it.sample.label) or 0,
-            int(model.answer(it.content.pixels)[0].argmax()),
+            int(model.forward(it.content.pixels)[0].argmax()),
         )
         for it in entries
         if it.facts.hash not in learned
@@ -172,7 +172,7 @@ class _Explainer:
 
     def _measure(self, case: Case, evidence: Floats) -> tuple[float, float, float, float]:
         def probability(pixels: np.typing.NDArray[np.uint8]) -> float:
-            return float(self.model.answer(pixels)[0][case.answer])
+            return float(self.model.forward(pixels)[0][case.answer])
 
         pixels = case.photo.pixels
         areas = faithfulness(pixels, evidence, probability)

@@ -19,9 +19,9 @@ from barkid.progress import SILENT
 from barkid.reporting.answers import classification_table
 from barkid.reporting.document import Gallery, Table
 from barkid.text import fold
-from barkid.training.examples import Examples
 from barkid.training.recipe import BARKNET, Recipe, Resampling
 from barkid.training.resample import resample
+from barkid.training.tensors import PhotoTensors
 
 FOLDS = 5
 RECIPE = "resnet101"
@@ -44,13 +44,13 @@ def crossval(setting: Setting) -> Study:
     ]
     if source := setting.options.other_source:
         spellings = {fold(sample.label): sample.label for sample in samples}
-        strangers = [
+        elsewhere = [
             Sample(it.path, spellings[fold(it.label)], split="test", error=it.error)
             for it in setting.samples(source)
             if fold(it.label) in spellings
         ]
-        rows = [replace(sample, split="train") for sample in samples] + strangers
-        obstacle = None if strangers else "the other source shares no label with the data"
+        rows = [replace(sample, split="train") for sample in samples] + elsewhere
+        obstacle = None if elsewhere else "the other source shares no label with the data"
         runs.append(Run("other-source", rows, recipe, obstacle=obstacle))
 
     def report(outcomes: dict[str, Outcome]) -> list[Table | Gallery]:
@@ -99,7 +99,7 @@ def _resampled(samples: list[Sample], recipe: Recipe, setting: Setting) -> list[
     entries, _ = scan(samples, lambda path: examine(path, side), setting.progress)
     pixels = torch.from_numpy(np.stack([entry.content.pixels for entry in entries]))
     targets = torch.tensor([labels.index(entry.sample.label) for entry in entries])
-    balanced, copies = resample(Examples(pixels, targets), recipe), []
+    balanced, copies = resample(PhotoTensors(pixels, targets), recipe), []
     for number, (picture, target) in enumerate(zip(balanced.pixels, balanced.targets, strict=True)):
         name = f"{number}-{zlib.crc32(picture.numpy().tobytes()):08x}.png"
         if not (path := setting.folder / "resampled" / name).exists():

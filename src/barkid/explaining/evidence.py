@@ -20,12 +20,12 @@ class EvidenceMapper:
 
     def evidence(self, pixels: Pixels, label: int) -> Floats:
         """One map, of the size of `pixels`."""
-        return self.of(self._backbone.describe_with_maps(pixels), label)["evidence"]
+        return self.of(self._backbone.embed_with_maps(pixels), label)["evidence"]
 
-    def of(self, described: dict[str, Floats], label: int) -> dict[str, Floats]:
+    def of(self, embedded: dict[str, Floats], label: int) -> dict[str, Floats]:
         """`evidence`, and the `share_N` of each depth, from all of the backbone's outputs."""
         chosen = np.eye(1, self._labels, label, np.float32)
-        return self._graph.run(described | {"probabilities": chosen})
+        return self._graph.run(embedded | {"probabilities": chosen})
 
 
 def evidence_graph(model: Model) -> bytes:

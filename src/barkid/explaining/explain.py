@@ -14,10 +14,10 @@ from barkid.files import PathLike, as_paths, check_output, write_whole
 from barkid.model.graphs import Floats
 from barkid.model.naming import Namer
 from barkid.model.results import Identification, Status
-from barkid.model.runtime import Model, Observation, as_model, to_result
+from barkid.model.runtime import Model, Prediction, as_model, to_result
 from barkid.parallel import map_in_order
-from barkid.photos.finder import Found, common_folder, name_within, require_photos
-from barkid.photos.reader import Photo, read_photo
+from barkid.photos.finder import Photo, common_folder, name_within, require_photos
+from barkid.photos.reader import DecodedPhoto, read_photo
 from barkid.photos.thumbnail import in_proportion
 from barkid.progress import QUIET, Progress
 
@@ -51,17 +51,17 @@ def explain(
     mapper, namer = EvidenceMapper(loaded), Namer(loaded.card)
     labels = [label.label for label in loaded.card.labels]
 
-    def explain_one(item: Found) -> Explanation:
+    def explain_one(item: Photo) -> Explanation:
         try:
             if item.error:
                 raise PhotoError(item.error)
             small, large = (read_photo(item.path, it) for it in (loaded.side, PICTURE_SIDE))
         except PhotoError as error:
-            failure = Observation(Status.ERROR, error=str(error))
+            failure = Prediction(Status.ERROR, error=str(error))
             return Explanation(to_result(item.path, failure, namer), None)
-        described = loaded.backbone.describe_with_maps(small.pixels)
-        result = to_result(item.path, loaded.look_at(small, described=described), namer)
-        evidence = mapper.of(described, labels.index(result.candidates[0].label))["evidence"]
+        embedded = loaded.backbone.embed_with_maps(small.pixels)
+        result = to_result(item.path, loaded.predict_decoded(small, embedded=embedded), namer)
+        evidence = mapper.of(embedded, labels.index(result.candidates[0].label))["evidence"]
         with write_whole(pictures[item]) as file:
             side_by_side(large, evidence).save(file, "JPEG", quality=90)
         return Explanation(result, pictures[item])
@@ -69,7 +69,7 @@ def explain(
     return list(progress.track(map_in_order(explain_one, found), "Explaining", len(found)))
 
 
-def side_by_side(photo: Photo, evidence: Floats) -> Image.Image:
+def side_by_side(photo: DecodedPhoto, evidence: Floats) -> Image.Image:
     """The photo, and a grey copy: orange where evidence is above its average, blue below."""
     image = in_proportion(photo, len(photo.pixels))
     centred = enlarge(evidence - evidence.mean(), image.size)[..., None]

@@ -53,8 +53,8 @@ def against_chance(
     grids: Sequence[int] = (CONTROL_GRID,),
 ) -> list[Faithfulness]:
     """Of the evidence map for the model's best label, and then of a random map on each grid."""
-    label = int(model.answer(pixels)[0].argmax())
+    label = int(model.forward(pixels)[0].argmax())
     maps = [mapper.evidence(pixels, label), *(random_map(len(pixels), seed, it) for it in grids)]
     return [
-        faithfulness(pixels, it, lambda shown: float(model.answer(shown)[0][label])) for it in maps
+        faithfulness(pixels, it, lambda shown: float(model.forward(shown)[0][label])) for it in maps
     ]

@@ -38,11 +38,11 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Calibration:
-    sharpness: float
+    inverse_temperature: float
     thresholds: Thresholds
 
     def votes(self, output: HeadOutput, species: SpeciesIndex) -> list[Vote]:
-        probabilities = _probabilities(output, self.sharpness, species)
+        probabilities = _probabilities(output, self.inverse_temperature, species)
         familiar = passes_gates(output.familiarity, self.thresholds.gates)
         confidence = species.merge(probabilities).max(1)
         return [
@@ -53,8 +53,8 @@ class Calibration:
 
 def shares_kept(backbone: BackboneInfo, species: int) -> dict[str, float]:
     """The share of held-out photos that each gate lets through."""
-    # Small networks tell strangers apart less well than DINOv2 does, and with few rivals a
-    # stranger more easily resembles one of them.
+    # Small networks tell unknown species apart less well than DINOv2 does, and with few rivals
+    # a new species more easily resembles one of them.
     if backbone.name != DINO.timm_name or species < FEW_SPECIES:
         return {ANGLE: 0.80, DISTANCE: 0.95}
     return {ANGLE: 0.85, DISTANCE: 0.97}
@@ -64,37 +64,37 @@ def calibrate(
     held: HeldOut, labels: Sequence[Label], gates: Sequence[str], backbone: BackboneInfo
 ) -> Calibration:
     species = SpeciesIndex(labels)
-    sharpness = fit_sharpness(held.output.scores, held.targets)
+    inverse_temperature = fit_temperature(held.output.scores, held.targets)
     of_species = held.output.familiarity[held.targets < len(labels)]
     kept = shares_kept(backbone, len(species.names))
     cuts = {
         name: 0.0 if name == NOT_OTHER else float(np.quantile(column, 1 - kept[name]))
         for name, column in zip(gates, of_species.T, strict=True)
     }
-    merged = species.merge(_probabilities(held.output, sharpness, species))
+    merged = species.merge(_probabilities(held.output, inverse_temperature, species))
     truths = _true_species(held.targets, species)
     familiar = passes_gates(held.output.familiarity, cuts)
     right = merged.argmax(1) == truths
     photo = lowest_safe_cut(merged.max(1)[familiar], right[familiar], LEAST_PHOTO_PROBABILITY)
 
-    for_photos = Calibration(sharpness, Thresholds(gates=cuts, photo=photo, tree=photo))
+    for_photos = Calibration(inverse_temperature, Thresholds(gates=cuts, photo=photo, tree=photo))
     tree = _tree_cut(for_photos.votes(held.output, species), truths, held.groups, species, photo)
-    return Calibration(sharpness, Thresholds(gates=cuts, photo=photo, tree=tree))
+    return Calibration(inverse_temperature, Thresholds(gates=cuts, photo=photo, tree=tree))
 
 
-def fit_sharpness(scores: Floats, targets: Indices) -> float:
+def fit_temperature(scores: Floats, targets: Indices) -> float:
     """Platt's softened targets stop a flawless sample claiming certainty."""
     doubt = 1 / (len(targets) + 2)
     wanted = np.full(scores.shape, doubt / scores.shape[1])
     wanted[np.arange(len(targets)), targets] += 1 - doubt
-    return sharpness_for(scores, wanted)
+    return inverse_temperature_for(scores, wanted)
 
 
-def sharpness_for(scores: Floats, wanted: Floats) -> float:
+def inverse_temperature_for(scores: Floats, wanted: Floats) -> float:
     """Temperature scaling: the factor that brings the scores' softmax nearest to `wanted`."""
 
-    def loss(log_sharpness: float) -> float:
-        logs = log_softmax(scores.astype(np.float64) * np.exp(log_sharpness), axis=1)
+    def loss(log_factor: float) -> float:
+        logs = log_softmax(scores.astype(np.float64) * np.exp(log_factor), axis=1)
         return float(-np.vdot(wanted, logs) / len(scores))
 
     return float(np.exp(minimize_scalar(loss, bounds=(-5, 7), method="bounded").x))
@@ -127,8 +127,8 @@ def judge(
     return scores, worst_confusions(names[truths].tolist(), names[answers].tolist())
 
 
-def _probabilities(output: HeadOutput, sharpness: float, species: SpeciesIndex) -> Floats:
-    shares: Floats = softmax(output.scores * sharpness, axis=1)
+def _probabilities(output: HeadOutput, inverse_temperature: float, species: SpeciesIndex) -> Floats:
+    shares: Floats = softmax(output.scores * inverse_temperature, axis=1)
     return shares[:, : len(species.of_label)]
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from barkid.datasets.dataset import Sample
 from barkid.datasets.scan import Entry, Unreadable, scan
 from barkid.learning.backbones import FrozenBackbone
-from barkid.learning.views import POSES, describe_views
+from barkid.learning.poses import POSES, embed_poses
 from barkid.model.graphs import Backbone
 from barkid.photos.facts import Facts, facts_of
 from barkid.photos.reader import content_hash, read_photo
@@ -36,7 +36,7 @@ def extract_features(
             facts, stored = _CACHED.decode(cached)
             return facts, np.frombuffer(stored, np.float16).reshape(POSES, -1)
         photo = read_photo(path, backbone.info.side)
-        features = describe_views(graph, photo.pixels)["features"].clip(-_LARGEST, _LARGEST)
+        features = embed_poses(graph, photo.pixels)["features"].clip(-_LARGEST, _LARGEST)
         facts, halved = facts_of(photo, key), features.astype(np.float16)
         cache.put(key.encode(), msgspec.msgpack.encode((facts, halved.tobytes())))
         return facts, halved

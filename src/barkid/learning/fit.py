@@ -14,12 +14,12 @@ from barkid.datasets.partition import capture_order
 from barkid.datasets.scan import Entry, Unreadable, fit_to_learn, report_unreadable
 from barkid.errors import DataError, ModelError, PhotoError
 from barkid.files import PathLike, check_output
-from barkid.learning import examples
+from barkid.learning import training_set
 from barkid.learning.backbones import FrozenBackbone, backbone_of, load_backbone
 from barkid.learning.calibration import Calibration, HeldOut, calibrate
 from barkid.learning.features import Features, extract_features
 from barkid.learning.head_graph import NOT_OTHER, apply_head, gate_names, head_graph
-from barkid.learning.report import held_out_report
+from barkid.learning.poses import POSES
 from barkid.learning.texture_head import TextureHead
 from barkid.learning.validation import (
     FOLDS,
@@ -28,7 +28,7 @@ from barkid.learning.validation import (
     cross_validate,
     score_conditions,
 )
-from barkid.learning.views import POSES
+from barkid.learning.validation_report import held_out_report
 from barkid.model.card import Card, Label, Thresholds
 from barkid.model.decision import SpeciesIndex
 from barkid.model.file import BUILTIN, ModelFile, write_model
@@ -43,7 +43,7 @@ from barkid.text import count, encodable
 from barkid.version import __version__
 
 # With nothing to calibrate on, probabilities stay soft and the gates stay open.
-_UNCALIBRATED_SHARPNESS = 3.0
+_UNCALIBRATED_INVERSE_TEMPERATURE = 3.0
 _OPEN_GATE = -1e30
 LEAST_SHARE_WITH_VAL = 0.8
 
@@ -84,8 +84,8 @@ def fit(
     samples = _learnable(given, earlier_labels, progress)
     # What can be refused without the photos is refused before the slow part.
     all_samples = [*samples, *(entry.sample for entry in earlier)]
-    examples.require_two_labels([replace(sample, split=None) for sample in all_samples])
-    check_language(examples.name_labels(all_samples, names, SILENT, earlier_labels), language)
+    training_set.require_two_labels([replace(sample, split=None) for sample in all_samples])
+    check_language(training_set.name_labels(all_samples, names, SILENT, earlier_labels), language)
     frozen = _choose_backbone(backbone, base, weights, progress)
 
     new, unreadable = extract_features(samples, frozen, progress)
@@ -94,15 +94,15 @@ def fit(
         raise DataError(f"{data} has no readable photo to learn from.")
     entries = _combine(earlier, _without_test_copies(new, given, progress), progress)
     all_samples = [entry.sample for entry in entries]
-    examples.require_two_labels(all_samples)
-    labels = examples.name_labels(all_samples, names, progress, earlier_labels)
+    training_set.require_two_labels(all_samples)
+    labels = training_set.name_labels(all_samples, names, progress, earlier_labels)
     features = np.stack([entry.content for entry in entries])
-    described = FeatureSet(entries, features, examples.targets_of(entries, labels), len(labels))
+    embedded = FeatureSet(entries, features, training_set.targets_of(entries, labels), len(labels))
 
-    head = described.head(described.rows(None, "train"))
-    held, method = _validate(described, head, progress)
-    calibration = _calibrate(described, head, held, labels, frozen, progress)
-    estimate = examples.estimate(entries, labels, held, calibration, method)
+    head = embedded.head(embedded.rows(None, "train"))
+    held, method = _validate(embedded, head, progress)
+    calibration = _calibrate(embedded, head, held, labels, frozen, progress)
+    estimate = training_set.estimate(entries, labels, held, calibration, method)
     if seen := sum(entry.facts.hash in frozen.learned_from for entry in entries):
         progress.notice(f"The backbone was trained on {count(seen, 'photo')} of these.")
         estimate = msgspec.structs.replace(estimate, upper_bound=True)
@@ -119,13 +119,15 @@ def fit(
         limits=f"It knows {count(len(labels), 'label')}, at the sites and with the cameras that "
         "it was fitted on.",
     )
-    memory = Memory(examples.remember(entries), features, sorted(frozen.learned_from))
-    write_model(output, card, frozen.graph, head_graph(head, calibration.sharpness), memory)
+    memory = Memory(training_set.remember(entries), features, sorted(frozen.learned_from))
+    write_model(
+        output, card, frozen.graph, head_graph(head, calibration.inverse_temperature), memory
+    )
     if report and held:
         held_out_report(card, held, calibration, method).write(Path(report))
     elif report:
         progress.notice("There is no report, since no photo could be held out.")
-    conditions = list(score_conditions(described, SpeciesIndex(labels).of_label))
+    conditions = list(score_conditions(embedded, SpeciesIndex(labels).of_label))
     return FitResult(output, card, conditions, unreadable)
 
 
@@ -181,7 +183,7 @@ def _learnable(samples: list[Sample], earlier: Sequence[Label], progress: Progre
         return OTHER if is_other(label) else label
 
     respelt = [replace(sample, label=spelling(sample.label)) for sample in kept]
-    return examples.with_hashed_trees(respelt)
+    return training_set.with_hashed_trees(respelt)
 
 
 def _without_test_copies(
@@ -217,8 +219,10 @@ def _combine(
         progress.notice(
             "The val rows do not cover the labels, so it cross-validates on all photos."
         )
-        entries = [examples.with_split(entry, None) for entry in entries]
-    return examples.with_clean_validation(capture_order(fit_to_learn(entries, progress)), progress)
+        entries = [training_set.with_split(entry, None) for entry in entries]
+    return training_set.with_clean_validation(
+        capture_order(fit_to_learn(entries, progress)), progress
+    )
 
 
 def _validate(
@@ -247,4 +251,6 @@ def _calibrate(
     cuts = {gate: 0.0 if gate == NOT_OTHER else _OPEN_GATE for gate in gates}
     if within_trees := cross_validate(data, progress, by_tree=False):
         cuts = calibrate(within_trees, labels, gates, backbone.info).thresholds.gates
-    return Calibration(_UNCALIBRATED_SHARPNESS, Thresholds(gates=cuts, photo=None, tree=None))
+    return Calibration(
+        _UNCALIBRATED_INVERSE_TEMPERATURE, Thresholds(gates=cuts, photo=None, tree=None)
+    )

@@ -9,11 +9,13 @@ from onnx import load_model_from_string, numpy_helper
 
 from barkid.learning.graph_builder import GraphBuilder, Shapes
 from barkid.learning.half_precision import store_as_half
+from barkid.learning.poses import AS_TAKEN, POSES
 from barkid.learning.texture_head import Indices, Matrix, TextureHead
-from barkid.learning.views import AS_TAKEN, POSES
 from barkid.model.graphs import BATCH_AXIS, Floats, Graph
 
 ANGLE, DISTANCE, NOT_OTHER = "angle", "distance", "not_other"
+INVERSE_TEMPERATURE = "sharpness"
+"""The name of that weight in model files of format 1."""
 SPECIES_WITH_NO_ROOM = 4
 OUTLIER_HANDICAP = 0.15
 _ROWS_AT_ONCE = 1024
@@ -40,28 +42,28 @@ def gate_names(head: TextureHead) -> list[str]:
     return [ANGLE, DISTANCE, NOT_OTHER] if head.has_other else [ANGLE, DISTANCE]
 
 
-def head_graph(head: TextureHead, sharpness: float, own: OwnHead | None = None) -> bytes:
+def head_graph(head: TextureHead, inverse_temperature: float, own: OwnHead | None = None) -> bytes:
     g, across, means = GraphBuilder("head"), [1], POSES * head.labels
     z = g.node(
         "Div",
         g.node("Sub", "features", g.weight("centre", head.centre)),
         g.weight("scale", head.scale),
     )
-    reach = g.node("MatMul", z, g.weight("directions", head.directions))
-    inside, outside = _squared_lengths(g, head, z, reach)
+    components = g.node("MatMul", z, g.weight("directions", head.directions))
+    inside, outside = _squared_lengths(g, head, z, components)
     square = g.node("Add", inside, outside)
-    cosines = g.node("Div", reach, g.node("Sqrt", square))
+    cosines = g.node("Div", components, g.node("Sqrt", square))
 
     lengths = g.weight("lengths", head.lengths[:means])
-    overlap = g.node("Mul", g.columns(reach, 0, means), 2.0)
+    overlap = g.node("Mul", g.columns(components, 0, means), 2.0)
     closeness = g.node("ReduceMax", g.node("Mul", g.node("Sub", overlap, lengths), lengths), across)
     distance = g.node("Sqrt", g.node("Relu", g.node("Sub", square, closeness)))
 
     scores = g.node(
         "Max", g.columns(cosines, 0, head.labels), g.columns(cosines, head.labels, means)
     )
-    angle = _angle(g, head, reach, inside, outside)
-    if own:  # The two heads are fooled by different strangers.
+    angle = _angle(g, head, components, inside, outside)
+    if own:  # The two heads are fooled by different unknown species.
         logits = g.columns("logits", 0, head.labels)
         lead = g.node("Sub", *(g.node(it, logits, across) for it in ("ReduceMax", "ReduceMean")))
         angle = g.node("Add", angle, g.node("Mul", lead, own.gate_weight))
@@ -72,7 +74,9 @@ def head_graph(head: TextureHead, sharpness: float, own: OwnHead | None = None) 
         scores = g.node("Concat", scores, other, axis=1)
     g.node("Concat", *gates, axis=1, output="familiarity")
     g.node("Identity", "logits" if own and own.answers else scores, output="scores")
-    shares = g.node("Softmax", g.node("Mul", "scores", g.weight("sharpness", sharpness)))
+    shares = g.node(
+        "Softmax", g.node("Mul", "scores", g.weight(INVERSE_TEMPERATURE, inverse_temperature))
+    )
     g.node("Identity", g.columns(shares, 0, head.labels), output="probabilities")
 
     scored = head.labels + head.has_other
@@ -81,37 +85,43 @@ def head_graph(head: TextureHead, sharpness: float, own: OwnHead | None = None) 
     return store_as_half(g.model(_by_photo(inputs), _by_photo(outputs)))
 
 
-def _squared_lengths(g: GraphBuilder, head: TextureHead, z: str, reach: str) -> tuple[str, str]:
-    """Whitened: of the photo's part among the means, and of the rest."""
-    part = g.node("MatMul", reach, g.weight("unmixing", head.unmixing))
-    rest = g.node("Sub", z, g.node("MatMul", part, g.weight("rebuilding", head.rebuilding)))
-    muted = g.node("MatMul", rest, g.weight("muted", head.muted))
-    inside, whole, lost = (g.node("ReduceSumSquare", it, [1]) for it in (part, rest, muted))
+def _squared_lengths(
+    g: GraphBuilder, head: TextureHead, z: str, components: str
+) -> tuple[str, str]:
+    """Whitened: of the features' projection on the span of the means, and of the residual."""
+    projection = g.node("MatMul", components, g.weight("unmixing", head.unmixing))
+    residual = g.node(
+        "Sub", z, g.node("MatMul", projection, g.weight("rebuilding", head.rebuilding))
+    )
+    muted = g.node("MatMul", residual, g.weight("muted", head.muted))
+    inside, whole, lost = (
+        g.node("ReduceSumSquare", it, [1]) for it in (projection, residual, muted)
+    )
     return inside, g.node("Max", g.node("Sub", whole, lost), 1e-6)
 
 
-def _angle(g: GraphBuilder, head: TextureHead, reach: str, inside: str, outside: str) -> str:
+def _angle(g: GraphBuilder, head: TextureHead, components: str, inside: str, outside: str) -> str:
     """A new species lies between the known ones, while an odd photo of one lies outside them."""
     lengths = head.lengths[: POSES * head.labels]
-    # A few species leave little room between them, so there the rest has to count.
-    rest_counts = min(1, (SPECIES_WITH_NO_ROOM / head.labels) ** 2)
-    length = g.node("Sqrt", g.node("Add", inside, g.node("Mul", outside, float(rest_counts))))
-    # A mean far from the middle has no rivals on its side, and would claim every stranger there.
+    # A few species leave little room between them, so there the residual has to count.
+    residual_weight = min(1, (SPECIES_WITH_NO_ROOM / head.labels) ** 2)
+    length = g.node("Sqrt", g.node("Add", inside, g.node("Mul", outside, float(residual_weight))))
+    # A mean far from the middle has no rivals on its side, and would claim any new species.
     handicaps = (np.median(lengths) / lengths) ** OUTLIER_HANDICAP
-    reaches = g.node("Mul", g.columns(reach, 0, len(lengths)), handicaps)
-    return g.node("Div", g.node("ReduceMax", reaches, [1]), length)
+    handicapped = g.node("Mul", g.columns(components, 0, len(lengths)), handicaps)
+    return g.node("Div", g.node("ReduceMax", handicapped, [1]), length)
 
 
 def apply_head(head: TextureHead, features: Matrix, rows: Indices) -> HeadOutput:
     return run_head(head_graph(head, 1), {"features": features}, rows)
 
 
-def run_head(head: bytes, described: Mapping[str, Matrix], rows: Indices) -> HeadOutput:
-    """`described` has each of the graph's inputs, shaped (photos, poses, width)."""
+def run_head(head: bytes, embedded: Mapping[str, Matrix], rows: Indices) -> HeadOutput:
+    """`embedded` has each of the graph's inputs, shaped (photos, poses, width)."""
     graph = Graph(head)
     results = [
         graph.run(
-            {name: it[chunk, AS_TAKEN].astype(np.float32) for name, it in described.items()},
+            {name: it[chunk, AS_TAKEN].astype(np.float32) for name, it in embedded.items()},
             ["scores", "familiarity"],
         )
         for chunk in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))

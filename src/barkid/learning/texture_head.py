@@ -14,7 +14,7 @@ from scipy import linalg
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
-from barkid.learning.views import AS_TAKEN, POSES
+from barkid.learning.poses import AS_TAKEN, POSES
 
 Indices: TypeAlias = NDArray[np.intp]
 Matrix: TypeAlias = NDArray[Any]
@@ -33,22 +33,26 @@ _ROWS_AT_ONCE = 2048
 
 @dataclass(frozen=True)
 class TextureHead:
-    """With z = (features - centre) / scale, a photo is a part among the means, and a rest."""
+    """The head's weights.
+
+    The features are standardised as z = (features - centre) / scale. The head splits z into its
+    projection on the span of the class means, and the residual.
+    """
 
     labels: int
     """`directions` has a column for each of these in each pose, and then those of `other`."""
     centre: Matrix
     scale: Matrix
     directions: Matrix
-    """z @ directions is the whitened photo's reach along each whitened mean."""
+    """z @ directions is the whitened photo's component along each whitened mean."""
     lengths: Matrix
     """Of the whitened means."""
     unmixing: Matrix
-    """reach @ unmixing is the part among the means, whitened."""
+    """components @ unmixing is the projection, whitened."""
     rebuilding: Matrix
-    """The rest is z - part @ rebuilding."""
+    """The residual is z - projection @ rebuilding."""
     muted: Matrix
-    """The rest's whitened length² is nearly |rest|² - |rest @ muted|²."""
+    """The residual's whitened length² is nearly |residual|² - |residual @ muted|²."""
 
     @property
     def has_other(self) -> bool:

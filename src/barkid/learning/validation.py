@@ -10,9 +10,9 @@ import numpy as np
 from barkid.datasets.partition import partition, units
 from barkid.datasets.scan import Entry
 from barkid.learning.calibration import HeldOut
-from barkid.learning.examples import groups_of
 from barkid.learning.head_graph import HeadOutput, apply_head
 from barkid.learning.texture_head import Indices, Matrix, TextureHead, fit_texture_head
+from barkid.learning.training_set import groups_of
 from barkid.photos.facts import Facts
 from barkid.progress import Progress
 

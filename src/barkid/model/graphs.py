@@ -48,15 +48,15 @@ class Backbone(Graph):
         super().__init__(graph, one_photo=True)
         self._for_heads = [name for name in ("features", "logits") if name in self.outputs]
 
-    def describe(self, pixels: Pixels) -> dict[str, Floats]:
+    def embed(self, pixels: Pixels) -> dict[str, Floats]:
         """One photo's `features` and, from a trained network, its `logits`: batches of one."""
         return self.run({"pixels": pixels[None]}, self._for_heads)
 
-    def describe_with_maps(self, pixels: Pixels) -> dict[str, Floats]:
+    def embed_with_maps(self, pixels: Pixels) -> dict[str, Floats]:
         return self.run({"pixels": pixels[None]})
 
 
 class Head(Graph):
-    def answer(self, described: Mapping[str, Floats]) -> tuple[Floats, Floats]:
-        results = self.run(described, ["probabilities", "familiarity"])
+    def classify(self, embedded: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+        results = self.run(embedded, ["probabilities", "familiarity"])
         return results["probabilities"], results["familiarity"]

@@ -17,17 +17,17 @@ from barkid.model.graphs import Backbone, Floats, Head
 from barkid.model.naming import DEFAULT_TOP, Namer
 from barkid.model.results import Identification, Status
 from barkid.parallel import map_in_order
-from barkid.photos.finder import Found, find_photos
+from barkid.photos.finder import Photo, find_photos
 from barkid.photos.metadata import Metadata
 from barkid.photos.quality import BAD_EXPOSURE, quality_warnings
-from barkid.photos.reader import Photo, Pixels, Source, read_photo
+from barkid.photos.reader import DecodedPhoto, Pixels, Source, read_photo
 from barkid.photos.thumbnail import thumbnail_url
 from barkid.text import encodable
 
 Sources: TypeAlias = Source | Iterable[Source]
 
 
-class Observation(msgspec.Struct, frozen=True):
+class Prediction(msgspec.Struct, frozen=True):
     """What the model made of one photo, before any names are attached."""
 
     status: Status
@@ -73,36 +73,39 @@ class Model:
         """As `identify`, but each result comes as soon as it is ready."""
         namer = Namer(self.card, language, top)
 
-        def identify_one(item: Found | Source) -> Identification:
-            path = item.path if isinstance(item, Found) else None
-            return to_result(path, self.observe(item), namer)
+        def identify_one(item: Photo | Source) -> Identification:
+            path = item.path if isinstance(item, Photo) else None
+            return to_result(path, self.predict(item), namer)
 
         return map_in_order(identify_one, _each_photo(photos))
 
-    def observe(self, item: Found | Source, thumbnail_side: int = 0) -> Observation:
+    def predict(self, item: Photo | Source, thumbnail_side: int = 0) -> Prediction:
         """A photo that cannot be read gives an `error` observation, not an exception."""
-        if isinstance(item, Found):
+        if isinstance(item, Photo):
             if item.error:
-                return Observation(Status.ERROR, error=item.error)
+                return Prediction(Status.ERROR, error=item.error)
             item = item.path
         try:
             photo = read_photo(item, self.side)
         except PhotoError as error:
-            return Observation(Status.ERROR, error=str(error))
-        return self.look_at(photo, thumbnail_side)
+            return Prediction(Status.ERROR, error=str(error))
+        return self.predict_decoded(photo, thumbnail_side)
 
-    def answer(
-        self, pixels: Pixels, described: Mapping[str, Floats] | None = None
+    def forward(
+        self, pixels: Pixels, embedded: Mapping[str, Floats] | None = None
     ) -> tuple[Floats, Floats]:
         """Each label's probability, and each gate's familiarity."""
-        probabilities, familiarity = self.head.answer(described or self.backbone.describe(pixels))
+        probabilities, familiarity = self.head.classify(embedded or self.backbone.embed(pixels))
         return probabilities[0], familiarity[0]
 
-    def look_at(
-        self, photo: Photo, thumbnail_side: int = 0, described: Mapping[str, Floats] | None = None
-    ) -> Observation:
-        """`described` is the backbone's output, from a caller that has it already."""
-        probabilities, familiarity = self.answer(photo.pixels, described)
+    def predict_decoded(
+        self,
+        photo: DecodedPhoto,
+        thumbnail_side: int = 0,
+        embedded: Mapping[str, Floats] | None = None,
+    ) -> Prediction:
+        """`embedded` is the backbone's output, from a caller that has it already."""
+        probabilities, familiarity = self.forward(photo.pixels, embedded)
         warnings = quality_warnings(photo.pixels)
         status = photo_status(
             float(self.species.merge(probabilities).max()),
@@ -111,7 +114,7 @@ class Model:
             well_exposed=BAD_EXPOSURE.isdisjoint(warnings),
         )
         thumbnail = thumbnail_url(photo, thumbnail_side) if thumbnail_side else None
-        return Observation(
+        return Prediction(
             status, probabilities.tobytes(), warnings, photo.metadata, thumbnail=thumbnail
         )
 
@@ -140,7 +143,7 @@ def as_model(model: Model | PathLike | None) -> Model:
     return model if isinstance(model, Model) else load(model)
 
 
-def to_result(path: str | None, observation: Observation, namer: Namer) -> Identification:
+def to_result(path: str | None, observation: Prediction, namer: Namer) -> Identification:
     path = path and encodable(path)
     if observation.status == Status.ERROR:
         return Identification(path=path, status=Status.ERROR, error=observation.error)
@@ -154,7 +157,7 @@ def to_result(path: str | None, observation: Observation, namer: Namer) -> Ident
     )
 
 
-def _each_photo(photos: Sources) -> Iterator[Found | Source]:
+def _each_photo(photos: Sources) -> Iterator[Photo | Source]:
     if isinstance(photos, str | os.PathLike):
         yield from find_photos([photos])
     elif isinstance(photos, Image.Image | bytes):

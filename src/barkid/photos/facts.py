@@ -3,7 +3,7 @@
 import msgspec
 
 from barkid.photos.likeness import signature
-from barkid.photos.reader import Photo
+from barkid.photos.reader import DecodedPhoto
 
 
 class Facts(msgspec.Struct, frozen=True):
@@ -14,6 +14,6 @@ class Facts(msgspec.Struct, frozen=True):
     taken_at: str | None = None
 
 
-def facts_of(photo: Photo, content_hash: str) -> Facts:
+def facts_of(photo: DecodedPhoto, content_hash: str) -> Facts:
     exif = photo.metadata
     return Facts(content_hash, signature(photo.pixels), photo.size, exif.camera, exif.taken_at)

@@ -17,7 +17,7 @@ _HOUSEKEEPING = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume 
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class Photo:
     path: str
     error: str | None = None
     """Why this file or folder cannot be read."""
@@ -31,19 +31,19 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _HOUSEKEEPING
 
 
-def find_photos(paths: Iterable[PathLike]) -> list[Found]:
+def find_photos(paths: Iterable[PathLike]) -> list[Photo]:
     """Named files as they are, and folders' photos in natural order, each once."""
-    found: dict[str, Found] = {}
+    found: dict[str, Photo] = {}
     visited: set[Path] = set()
     for path in map(Path, paths):
-        for item in _walk(path, visited) if os.path.isdir(path) else [Found(str(path))]:  # noqa: PTH112
+        for item in _walk(path, visited) if os.path.isdir(path) else [Photo(str(path))]:  # noqa: PTH112
             found.setdefault(item.path, item)
             if len(found) > MAX_PHOTOS:
                 raise DataError(f"More than {MAX_PHOTOS:,} photos: give them in several runs.")
     return list(found.values())
 
 
-def require_photos(roots: Sequence[Path]) -> list[Found]:
+def require_photos(roots: Sequence[Path]) -> list[Photo]:
     if not any(os.path.lexists(root) for root in roots):
         raise DataError(f"No such file or folder: {some(roots)}.")
     if not (found := find_photos(roots)):
@@ -70,7 +70,7 @@ def name_within(path: str, top: Path | None) -> str:
     return (whole.relative_to(top) if top else whole).as_posix()
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Found]:
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Photo]:
     real = folder.resolve()
     if real in visited:  # A link that loops, or a folder that was named twice.
         return
@@ -81,7 +81,7 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Found]:
                 entry.name: _is_folder(entry) for entry in entries if not is_hidden(entry.name)
             }
     except OSError as error:
-        yield Found(str(folder), f"the folder could not be read: {error.strerror}")
+        yield Photo(str(folder), f"the folder could not be read: {error.strerror}")
         return
     stems = {name.rpartition(".")[0] for name in names if is_photo_name(name)}
     for name in sorted(names, key=natural_order):
@@ -89,9 +89,9 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Found]:
         if names[name]:
             yield from _walk(path, visited)
         elif is_photo_name(name):
-            yield Found(str(path))
+            yield Photo(str(path))
         elif path.suffix.lower() in RAW_SUFFIXES and path.stem not in stems:
-            yield Found(str(path), "a camera raw file: export it as JPEG")
+            yield Photo(str(path), "a camera raw file: export it as JPEG")
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

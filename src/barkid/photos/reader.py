@@ -50,14 +50,14 @@ if Image.MAX_IMAGE_PIXELS is not None:
 
 
 @dataclass(frozen=True, slots=True)
-class Photo:
+class DecodedPhoto:
     pixels: Pixels
     size: tuple[int, int]
     """Width and height of the upright original."""
     metadata: Metadata
 
 
-def read_photo(source: Source, side: int) -> Photo:
+def read_photo(source: Source, side: int) -> DecodedPhoto:
     """The whole photo, squashed to `side` squared."""
     if isinstance(source, np.ndarray):
         source = _from_array(source)
@@ -145,7 +145,7 @@ def _check_pixels(width: int, height: int) -> None:
         raise PhotoError(f"too small: {width}x{height} pixels, and the least is {MIN_SIDE} a side")
 
 
-def _prepare(image: Image.Image, side: int, *, is_ours: bool) -> Photo:
+def _prepare(image: Image.Image, side: int, *, is_ours: bool) -> DecodedPhoto:
     width, height = image.size
     _check_pixels(width, height)
     enough = round(side * OVERSAMPLING)
@@ -162,7 +162,7 @@ def _prepare(image: Image.Image, side: int, *, is_ours: bool) -> Photo:
     if (image.width > image.height) != (width > height):
         width, height = height, width
     image = image.resize((side, side), Image.Resampling.BILINEAR)
-    return Photo(np.asarray(_to_srgb(image, profile)), (width, height), metadata)
+    return DecodedPhoto(np.asarray(_to_srgb(image, profile)), (width, height), metadata)
 
 
 def _turn(image: Image.Image, orientation: Any) -> Image.Image:

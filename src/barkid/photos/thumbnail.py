@@ -5,17 +5,17 @@ import io
 
 from PIL import Image
 
-from barkid.photos.reader import Photo
+from barkid.photos.reader import DecodedPhoto
 
 
-def in_proportion(photo: Photo, side: int) -> Image.Image:
+def in_proportion(photo: DecodedPhoto, side: int) -> Image.Image:
     """The squashed photo in its own shape again, at most `side` pixels a side."""
     scale = side / max(photo.size)
     width, height = (max(1, round(length * scale)) for length in photo.size)
     return Image.fromarray(photo.pixels).resize((width, height), Image.Resampling.BICUBIC)
 
 
-def thumbnail_url(photo: Photo, side: int) -> str:
+def thumbnail_url(photo: DecodedPhoto, side: int) -> str:
     return jpeg_url(in_proportion(photo, side))
 
 

@@ -33,7 +33,7 @@ class Answers:
     card: Card
     truths: NDArray[np.intp]
     probabilities: Floats
-    sharpness: float
+    inverse_temperature: float
     """What calibration multiplied the head's scores by."""
     paths: Sequence[str]
 
@@ -128,7 +128,9 @@ def training_curves(history: Sequence[Mapping[str, Any]]) -> Gallery:
 
 def _confidence_charts(answers: Answers) -> Iterator[Picture]:
     right, after = answers.right, answers.probabilities.max(1)
-    before = softmax(np.log(np.maximum(answers.probabilities, 1e-38)) / answers.sharpness, 1).max(1)
+    before = softmax(
+        np.log(np.maximum(answers.probabilities, 1e-38)) / answers.inverse_temperature, 1
+    ).max(1)
 
     def reliability(axes: Any) -> None:
         axes.plot([0, 1], [0, 1], ":", color="grey")

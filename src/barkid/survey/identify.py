@@ -17,8 +17,8 @@ from barkid.errors import DataError, OutputError
 from barkid.files import PathLike, as_paths, check_output, write_whole
 from barkid.model.naming import DEFAULT_TOP, Namer
 from barkid.model.results import Identification, Status
-from barkid.model.runtime import Model, Observation, Sources, as_model, to_result
-from barkid.photos.finder import Found, require_photos
+from barkid.model.runtime import Model, Prediction, Sources, as_model, to_result
+from barkid.photos.finder import Photo, require_photos
 from barkid.progress import QUIET, Progress
 from barkid.survey import report, rows
 from barkid.survey.darwin_core import Publication, write_archive
@@ -155,7 +155,7 @@ class _Survey:
         self.statuses: Counter[Status] = Counter()
         self._withholder = Withholder() if options.positions == "none" else None
         if self._withholder and self.plan:
-            strays = [Found(self._withholder.name(it.path)) for it in self.plan.in_no_tree]
+            strays = [Photo(self._withholder.name(it.path)) for it in self.plan.in_no_tree]
             self.plan = replace(self.plan, in_no_tree=strays)
 
     def inputs(self) -> list[Path]:
@@ -171,7 +171,7 @@ class _Survey:
         for photo, observation in zip(self.photos, self.observations, strict=True):
             yield self._passed_on(to_result(photo.path, observation, self.namer))
 
-    def trees(self) -> Iterator[tuple[TreeResult, list[Observation]]]:
+    def trees(self) -> Iterator[tuple[TreeResult, list[Prediction]]]:
         assert self.plan
         judge = TreeJudge(self.model, self.namer)
         for tree in self.plan.trees:
@@ -187,7 +187,7 @@ class _Survey:
         self.statuses[result.status] += 1
         return self._withholder.apply(result) if self._withholder else result
 
-    def _photos(self) -> list[Found]:
+    def _photos(self) -> list[Photo]:
         if not self.records:
             return require_photos(self.roots)
         recorded = [photo for record in self.records.rows for photo in record.photos]

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import msgspec
 
-from barkid.model.runtime import Model, Observation
+from barkid.model.runtime import Model, Prediction
 from barkid.parallel import map_in_order
-from barkid.photos.finder import Found
+from barkid.photos.finder import Photo
 from barkid.progress import Progress
 from barkid.store import Store
 
 ABANDONED_AFTER_SECONDS = 30 * 24 * 3600
 
-_DECODER = msgspec.msgpack.Decoder(Observation)
+_DECODER = msgspec.msgpack.Decoder(Prediction)
 
 
 class Observer:
@@ -42,7 +42,7 @@ class Observer:
         self._journal = Store("surveys", msgspec.msgpack.encode(identity), progress)
         self.failures = 0
 
-    def observe(self, photos: Sequence[Found]) -> Generator[Observation, None, None]:
+    def observe(self, photos: Sequence[Photo]) -> Generator[Prediction, None, None]:
         with self._journal:
             if self._journal.path.exists():
                 self._progress.status("Resuming an interrupted run.")
@@ -61,11 +61,11 @@ class Observer:
                 if time.time() - journal.stat().st_mtime > ABANDONED_AFTER_SECONDS:
                     journal.unlink()
 
-    def _recall_or_observe(self, photo: Found) -> Observation:
+    def _recall_or_observe(self, photo: Photo) -> Prediction:
         key = _version_of(photo)
         if key and (earlier := self._journal.get(key)):
             return _DECODER.decode(earlier)
-        observation = self._model.observe(photo, self._thumbnail_side)
+        observation = self._model.predict(photo, self._thumbnail_side)
         if not self._positions:
             nowhere = replace(observation.metadata, latitude=None, longitude=None)
             observation = msgspec.structs.replace(observation, metadata=nowhere)
@@ -74,7 +74,7 @@ class Observer:
         return observation
 
 
-def _version_of(photo: Found) -> bytes | None:
+def _version_of(photo: Photo) -> bytes | None:
     """Changes when the file does. The change time catches an edit that keeps size and date."""
     try:
         status = os.stat(photo.path)  # noqa: PTH116

@@ -10,7 +10,7 @@ from pathlib import Path
 from barkid.datasets.records import GROUPING
 from barkid.errors import PhotoError
 from barkid.parallel import map_in_order
-from barkid.photos.finder import Found, absolute, common_folder, name_within
+from barkid.photos.finder import Photo, absolute, common_folder, name_within
 from barkid.photos.metadata import Metadata
 from barkid.photos.reader import read_header
 from barkid.progress import Progress
@@ -29,7 +29,7 @@ class Tree:
     """What is known of a tree before its photos are looked at."""
 
     name: str
-    photos: list[Found]
+    photos: list[Photo]
     position: tuple[float, float] | None = None
     date: str | None = None
     recorded_species: str | None = None
@@ -44,7 +44,7 @@ class Plan:
     trees: list[Tree]
     columns: list[str] = field(default_factory=list)
     """The user's own, to pass through."""
-    in_no_tree: list[Found] = field(default_factory=list)
+    in_no_tree: list[Photo] = field(default_factory=list)
 
 
 def report_strays(plan: Plan, progress: Progress) -> None:
@@ -55,7 +55,7 @@ def report_strays(plan: Plan, progress: Progress) -> None:
         )
 
 
-def by_folder(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
+def by_folder(found: Sequence[Photo], roots: Sequence[Path]) -> Plan:
     top = common_folder(roots)
     members = defaultdict(list)
     for photo in found:
@@ -68,17 +68,17 @@ def by_folder(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
     return Plan(trees, in_no_tree=strays)
 
 
-def by_photo(found: Sequence[Found], roots: Sequence[Path]) -> Plan:
+def by_photo(found: Sequence[Photo], roots: Sequence[Path]) -> Plan:
     top = common_folder(roots)
     trees = [Tree(name_within(it.path, top), [it], columns={GROUPING: "photo"}) for it in found]
     return Plan(trees, [GROUPING])
 
 
-def by_burst(found: Sequence[Found], roots: Sequence[Path], gap: float, progress: Progress) -> Plan:
+def by_burst(found: Sequence[Photo], roots: Sequence[Path], gap: float, progress: Progress) -> Plan:
     """A pause in one camera's photos starts a new tree."""
     top = common_folder(roots)
     headers = progress.track(map_in_order(_header, found), "Reading capture times", len(found))
-    rolls: dict[tuple[object, ...], list[tuple[float, Found]]] = defaultdict(list)
+    rolls: dict[tuple[object, ...], list[tuple[float, Photo]]] = defaultdict(list)
     untimed = []
     for photo, metadata in zip(found, headers, strict=True):
         if metadata.seconds is None:
@@ -107,7 +107,7 @@ def by_burst(found: Sequence[Found], roots: Sequence[Path], gap: float, progress
     return Plan(trees + untimed, [GROUPING])
 
 
-def _header(photo: Found) -> Metadata:
+def _header(photo: Photo) -> Metadata:
     with suppress(PhotoError):
         return read_header(Path(photo.path))
     return Metadata()

@@ -9,7 +9,7 @@ from barkid.datasets.records import CONFIRMED, RESULT_MARKS, Records
 from barkid.datasets.tables import column_key
 from barkid.errors import DataError
 from barkid.files import PathLike
-from barkid.photos.finder import Found
+from barkid.photos.finder import Photo
 from barkid.progress import Progress
 from barkid.survey.dates import read_dates
 from barkid.survey.plan import OCCURRENCE_ID, SEVERAL, SHARED_PHOTO, Plan, Tree
@@ -26,7 +26,7 @@ DATE_NAMES = ("event date", "date", "survey date", "taken at", "today", "start")
 def by_table(
     table: PathLike,
     records: Records,
-    found: Sequence[Found],
+    found: Sequence[Photo],
     positions: Positions,
     progress: Progress,
 ) -> Plan:

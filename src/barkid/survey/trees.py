@@ -9,7 +9,7 @@ from typing import Any, Literal
 from barkid.model.decision import tree_verdict
 from barkid.model.naming import LabelLookup, Namer
 from barkid.model.results import Answer, Status
-from barkid.model.runtime import Model, Observation
+from barkid.model.runtime import Model, Prediction
 from barkid.model.taxa import genus_of
 from barkid.survey.plan import SEVERAL, Tree
 from barkid.text import encodable, fold
@@ -41,7 +41,7 @@ class TreeJudge:
         self._namer = namer
         self._lookup = LabelLookup(model.card.labels)
 
-    def judge(self, tree: Tree, observations: Sequence[Observation]) -> TreeResult:
+    def judge(self, tree: Tree, observations: Sequence[Prediction]) -> TreeResult:
         readable = [each for each in observations if each.status != Status.ERROR]
         failures = [
             encodable(f"{Path(photo.path).name}: {each.error}")
@@ -111,7 +111,7 @@ class TreeJudge:
         }
 
 
-def _photo_warnings(readable: Sequence[Observation], status: Status) -> list[str]:
+def _photo_warnings(readable: Sequence[Prediction], status: Status) -> list[str]:
     counts = Counter(warning for each in readable for warning in each.warnings)
     if status != Status.UNFAMILIAR:
         counts["unfamiliar"] = sum(each.status == Status.UNFAMILIAR for each in readable)

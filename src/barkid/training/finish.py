@@ -10,14 +10,14 @@ import numpy as np
 from barkid.datasets.scan import Unreadable
 from barkid.errors import ModelError
 from barkid.files import write_bytes
-from barkid.learning import examples
+from barkid.learning import training_set
 from barkid.learning.calibration import HeldOut, calibrate, judge
 from barkid.learning.half_precision import store_as_half
 from barkid.learning.head_graph import OwnHead, apply_head, gate_names, head_graph, run_head
-from barkid.learning.report import held_out_report
+from barkid.learning.poses import AS_TAKEN, embed_poses
 from barkid.learning.texture_head import Matrix, TextureHead
 from barkid.learning.validation import FeatureSet
-from barkid.learning.views import AS_TAKEN, describe_views
+from barkid.learning.validation_report import held_out_report
 from barkid.model.card import BackboneInfo, Card
 from barkid.model.file import ModelFile, write_model
 from barkid.model.graphs import Backbone
@@ -54,20 +54,20 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
     side = recipe.network.size
     graph = store_as_half(export_backbone(network, side, network.maps_and_logits))
     backbone = Backbone(graph)
-    describing = map_in_order(lambda entry: describe_views(backbone, entry.content.pixels), entries)
+    describing = map_in_order(lambda entry: embed_poses(backbone, entry.content.pixels), entries)
     outputs = list(progress.track(describing, "Describing photos", len(entries)))
-    described = {key: np.stack([it[key] for it in outputs]) for key in ("features", "logits")}
-    targets = examples.targets_of(entries, labels)
-    data = FeatureSet(entries, described["features"], targets, len(labels))
+    embedded = {key: np.stack([it[key] for it in outputs]) for key in ("features", "logits")}
+    targets = training_set.targets_of(entries, labels)
+    data = FeatureSet(entries, embedded["features"], targets, len(labels))
     texture = data.head(data.rows(None, "train"))
-    weight = _gate_weight(data, texture, described["logits"])
+    weight = _gate_weight(data, texture, embedded["logits"])
     choices: dict[HeadName, OwnHead] = {
         "texture": OwnHead(answers=False, gate_weight=weight),
         "network": OwnHead(answers=True, gate_weight=weight),
     }
     held = {
         name: {
-            split: data.held_out(run_head(head_graph(texture, 1, own), described, rows), rows)
+            split: data.held_out(run_head(head_graph(texture, 1, own), embedded, rows), rows)
             for split in ("val", "test")
             if np.any(targets[rows := data.rows(split)] < len(labels))
         }
@@ -98,14 +98,14 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
         backbone=info,
         labels=labels,
         thresholds=calibration.thresholds,
-        estimate=examples.estimate(used, labels, val, calibration, "the val rows"),
+        estimate=training_set.estimate(used, labels, val, calibration, "the val rows"),
         test=judge(test, calibration, labels)[0] if test else None,
         credit=recipe.card.credit,
         limits=recipe.card.limits,
         recipe={key: it for key, it in msgspec.to_builtins(recipe).items() if key != "card"},
     )
-    head = head_graph(texture, calibration.sharpness, choices[better])
-    write_model(run.model, card, graph, head, Memory(examples.remember(used)))
+    head = head_graph(texture, calibration.inverse_temperature, choices[better])
+    write_model(run.model, card, graph, head, Memory(training_set.remember(used)))
     best_epoch = learned.trainer.best_epoch
     scores = {
         "head": better,

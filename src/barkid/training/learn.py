@@ -14,20 +14,20 @@ from barkid.datasets.partition import capture_order, partition
 from barkid.datasets.scan import Entry, Unreadable, examine, fit_to_learn, report_unreadable, scan
 from barkid.errors import DataError, OutputError
 from barkid.files import PathLike
-from barkid.learning import examples
+from barkid.learning import training_set
 from barkid.model.card import Label
-from barkid.photos.reader import Photo
+from barkid.photos.reader import DecodedPhoto
 from barkid.progress import SILENT, Progress
 from barkid.text import count
-from barkid.training.distillation import Student, with_lessons
-from barkid.training.examples import STRANGER_TURNS, Examples
+from barkid.training.distillation import Student, with_teacher_features
 from barkid.training.hardware import choose_hardware
 from barkid.training.loop import Trainer
 from barkid.training.networks import Classifier, build_network
+from barkid.training.process_group import join_process_group
 from barkid.training.recipe import Recipe
 from barkid.training.resample import resample
 from barkid.training.run_folder import RunFolder
-from barkid.training.team import join_team
+from barkid.training.tensors import SYNTHETIC_POOL_EPOCHS, PhotoTensors
 
 VALIDATION_SHARE = 0.15
 MAX_PIXEL_BYTES = 64 * 10**9
@@ -38,7 +38,7 @@ class Learned:
     run: RunFolder
     network: Classifier
     trainer: Trainer
-    entries: list[Entry[Photo]]
+    entries: list[Entry[DecodedPhoto]]
     labels: list[Label]
     unreadable: list[Unreadable]
 
@@ -54,36 +54,42 @@ def learn(
     force: bool = False,
 ) -> Learned:
     run, hardware = RunFolder(folder), choose_hardware(device)
-    team = join_team(hardware.device, recipe.batch_size)
+    group = join_process_group(hardware.device, recipe.batch_size)
     if folder.is_file():
         raise OutputError(f"{folder} is a file: name a folder for the run.")
-    samples, side = examples.with_hashed_trees(samples), recipe.network.size
-    examples.require_two_labels(samples)
-    examples.name_labels(samples, names, SILENT)
+    samples, side = training_set.with_hashed_trees(samples), recipe.network.size
+    training_set.require_two_labels(samples)
+    training_set.name_labels(samples, names, SILENT)
     strangers = recipe.distillation.strangers if recipe.distillation.teacher else 0
-    if len(samples) * (1 + STRANGER_TURNS * strangers) * side * side * 3 > MAX_PIXEL_BYTES:
+    if len(samples) * (1 + SYNTHETIC_POOL_EPOCHS * strangers) * side * side * 3 > MAX_PIXEL_BYTES:
         raise DataError("The decoded photos would take over 64 GB: lower network.size.")
     entries, unreadable = scan(samples, lambda path: examine(path, side), progress)
     report_unreadable(unreadable, progress)
     entries = _with_validation(capture_order(fit_to_learn(entries, progress)), progress)
-    labels = examples.name_labels([entry.sample for entry in entries], names, progress)
+    labels = training_set.name_labels([entry.sample for entry in entries], names, progress)
     fingerprint = _fingerprint(entries)
-    if not team.agrees_on(fingerprint):
+    if not group.agrees_on(fingerprint):
         raise DataError("The machines do not all have the same photos and labels.")
 
     classes = len(labels) + any(is_other(entry.sample.label) for entry in entries)
     torch.manual_seed(recipe.seed)
     network = build_network(classes, recipe.network, download=force or not run.checkpoint.exists())
-    team.from_leader(lambda: run.claim(recipe, fingerprint, force=force))
+    group.from_leader(lambda: run.claim(recipe, fingerprint, force=force))
 
-    def tensors(*splits: str | None) -> Examples:
+    def tensors(*splits: str | None) -> PhotoTensors:
         chosen = [entry for entry in entries if entry.sample.split in splits]
         pixels = np.stack([entry.content.pixels for entry in chosen])
-        return Examples(*map(torch.from_numpy, (pixels, examples.targets_of(chosen, labels))))
+        return PhotoTensors(
+            *map(torch.from_numpy, (pixels, training_set.targets_of(chosen, labels)))
+        )
 
-    train = with_lessons(resample(tensors(None, "train"), recipe), recipe, progress)
-    learner = network if train.lessons is None else Student(network, side, train.lessons.shape[1])
-    trainer = Trainer(learner, classes, recipe, hardware, team)
+    train = with_teacher_features(resample(tensors(None, "train"), recipe), recipe, progress)
+    learner = (
+        network
+        if train.teacher_features is None
+        else Student(network, side, train.teacher_features.shape[1])
+    )
+    trainer = Trainer(learner, classes, recipe, hardware, group)
     progress.status(f"Training on {hardware}.")
     try:
         trainer.fit(train, tensors("val"), run, progress)
@@ -94,9 +100,11 @@ def learn(
     return Learned(run, network, trainer, entries, labels, unreadable)
 
 
-def _with_validation(entries: list[Entry[Photo]], progress: Progress) -> list[Entry[Photo]]:
-    entries = examples.with_clean_validation(entries, progress)
-    examples.require_two_labels([entry.sample for entry in entries])
+def _with_validation(
+    entries: list[Entry[DecodedPhoto]], progress: Progress
+) -> list[Entry[DecodedPhoto]]:
+    entries = training_set.with_clean_validation(entries, progress)
+    training_set.require_two_labels([entry.sample for entry in entries])
     learning = [entry for entry in entries if entry.sample.split != "test"]
     known = {entry.sample.label for entry in learning}
     tests = [it for it in entries if it.sample.split == "test" and it.sample.label in known]
@@ -105,23 +113,23 @@ def _with_validation(entries: list[Entry[Photo]], progress: Progress) -> list[En
             f"Left out {count(unknown, 'test photo')} whose label has no training photo."
         )
 
-    def validates(entry: Entry[Photo]) -> bool:
+    def validates(entry: Entry[DecodedPhoto]) -> bool:
         return entry.sample.split == "val" and not is_other(entry.sample.label)
 
     if not any(map(validates, learning)):
         parts = partition(learning, [1 - VALIDATION_SHARE, VALIDATION_SHARE], seed=0)
         learning = [
-            examples.with_split(entry, ("train", "val")[part])
+            training_set.with_split(entry, ("train", "val")[part])
             for entry, part in zip(learning, parts, strict=True)
         ]
-        learning = examples.with_clean_validation(learning, progress)
+        learning = training_set.with_clean_validation(learning, progress)
         if not (held := sum(map(validates, learning))):
             raise DataError("Nothing can validate: some species needs a second tree or photo.")
         progress.notice(f"There are no val rows, so {count(held, 'photo')} will validate.")
     return learning + tests
 
 
-def _fingerprint(entries: list[Entry[Photo]]) -> str:
+def _fingerprint(entries: list[Entry[DecodedPhoto]]) -> str:
     """By content, so that the photos may lie elsewhere when the run resumes."""
     rows = sorted((it.facts.hash, it.sample.label, it.sample.split or "train") for it in entries)
     return hashlib.sha256(msgspec.json.encode(rows)).hexdigest()

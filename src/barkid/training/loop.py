@@ -13,12 +13,12 @@ from barkid.errors import DataError
 from barkid.progress import Progress
 from barkid.training.augment import augment, mix, to_unit_range
 from barkid.training.cuda_graphs import Replayed
-from barkid.training.examples import Examples
 from barkid.training.hardware import Hardware
 from barkid.training.optimisers import Optimisers
+from barkid.training.process_group import ONE_PROCESS, ProcessGroup
 from barkid.training.recipe import Recipe
 from barkid.training.run_folder import RunFolder
-from barkid.training.team import ALONE, Team
+from barkid.training.tensors import PhotoTensors
 
 
 def learning_rate(recipe: Recipe, epochs_done: float) -> float:
@@ -38,10 +38,10 @@ class Trainer:
         classes: int,
         recipe: Recipe,
         hardware: Hardware,
-        team: Team = ALONE,
+        group: ProcessGroup = ONE_PROCESS,
     ) -> None:
         self.network = network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.team = team
+        self.group = group
         self.classes = classes
         self.recipe = recipe
         self.hardware = hardware
@@ -53,14 +53,16 @@ class Trainer:
         self.best_epoch = 0
         self.best_weights: dict[str, Tensor] = {}
 
-    def fit(self, train: Examples, val: Examples, run: RunFolder, progress: Progress) -> None:
+    def fit(
+        self, train: PhotoTensors, val: PhotoTensors, run: RunFolder, progress: Progress
+    ) -> None:
         """Train to the end or to a plateau, and leave the best weights in the network."""
-        if state := self.team.from_leader(run.load):
+        if state := self.group.from_leader(run.load):
             self._restore(state)
-            self.team.from_leader(lambda: run.write_history(self.history))
+            self.group.from_leader(lambda: run.write_history(self.history))
             progress.status(f"Resuming after epoch {len(self.history)}.")
-        self._learner = self.team.share(self.network, self.hardware.device)
-        if self.hardware.replays and self.team == ALONE:
+        self._learner = self.group.share(self.network, self.hardware.device)
+        if self.hardware.replays and self.group == ONE_PROCESS:
             self._learner = Replayed(self.network)
         train, val = train.to(self.hardware.device), val.to(self.hardware.device)
         while not self._is_finished():
@@ -69,26 +71,26 @@ class Trainer:
             row: dict[str, Any] = {"epoch": epoch, "val_loss": None, "val_accuracy": None}
             row |= self._train_epoch(epoch, train, progress)
             if epoch % self.recipe.validate_every == 0 or epoch == self.recipe.epochs:
-                row |= self.team.from_leader(lambda: self._validate(val))
+                row |= self.group.from_leader(lambda: self._validate(val))
             self.history.append(row | {"seconds": round(time.perf_counter() - started, 2)})
             self._keep_if_best(row)
-            self.team.from_leader(lambda: run.save(self._state()))
+            self.group.from_leader(lambda: run.save(self._state()))
             progress.status(self._describe(self.history[-1]))
         self.network.load_state_dict(self.best_weights)
         self.network.eval()
 
-    def _train_epoch(self, epoch: int, train: Examples, progress: Progress) -> dict[str, float]:
+    def _train_epoch(self, epoch: int, train: PhotoTensors, progress: Progress) -> dict[str, float]:
         recipe = self.recipe
         random = np.random.default_rng([recipe.seed, epoch])
-        torch.manual_seed(int(random.integers(2**31)) + self.team.rank)
+        torch.manual_seed(int(random.integers(2**31)) + self.group.rank)
         on_crops = epoch <= recipe.crops.share_of_epochs * recipe.epochs
         side = min(recipe.crops.size, recipe.network.size) if on_crops else recipe.network.size
         order = train.epoch(random).to(self.hardware.device)
         # Whole batches only: batch norm cannot learn from a leftover of one photo.
         batches = torch.split(order, recipe.batch_size)[: max(1, len(order) // recipe.batch_size)]
-        batches = tuple(map(self.team.own_part, batches))
-        if self.team.rank:  # All agree on the order, but each augments in its own way.
-            random = np.random.default_rng([recipe.seed, epoch, self.team.rank])
+        batches = tuple(map(self.group.own_part, batches))
+        if self.group.rank:  # All agree on the order, but each augments in its own way.
+            random = np.random.default_rng([recipe.seed, epoch, self.group.rank])
         totals = torch.zeros(2, device=self.hardware.device)
 
         self.network.train()
@@ -96,10 +98,10 @@ class Trainer:
         for step, batch in enumerate(progress.track(batches, description, len(batches)), 1):
             rate = learning_rate(recipe, epoch - 1 + step / len(batches))
             images = augment(train.pixels[batch], side, recipe.augmentation, random)
-            targets = train.wanted(batch, self.classes)
+            targets = train.soft_targets(batch, self.classes)
             totals += self._step(*mix(images, targets, recipe.augmentation, random), rate)
 
-        loss, accuracy = self.team.mean(totals / len(batches)).tolist()
+        loss, accuracy = self.group.mean(totals / len(batches)).tolist()
         if not math.isfinite(loss):
             raise DataError(f"Training diverged in epoch {epoch}: lower optimiser.learning_rate.")
         return {"train_loss": loss, "train_accuracy": accuracy, "learning_rate": rate}
@@ -107,12 +109,12 @@ class Trainer:
     def _step(self, images: Tensor, targets: Tensor, rate: float) -> Tensor:
         with self.hardware.autocast():
             outputs = self._learner(images)
-        (logits, guesses), (targets, lessons) = (
+        (logits, guesses), (targets, teacher_features) = (
             it.tensor_split([self.classes], 1) for it in (outputs, targets)
         )
         loss = self._loss(logits, targets)
-        if lessons.shape[1]:
-            likeness = functional.cosine_similarity(guesses.float(), lessons).mean()
+        if teacher_features.shape[1]:
+            likeness = functional.cosine_similarity(guesses.float(), teacher_features).mean()
             loss = loss + self.recipe.distillation.weight * (1 - likeness)
         self.optimisers.descend(loss, rate)
         # A mixed photo counts as right by the share that the predicted class has in it.
@@ -131,7 +133,7 @@ class Trainer:
             outputs = torch.cat([self.network(to_unit_range(batch)) for batch in batches])
         return outputs[:, : self.classes]
 
-    def _validate(self, val: Examples) -> dict[str, float]:
+    def _validate(self, val: PhotoTensors) -> dict[str, float]:
         logits = self.logits(val.pixels)
         return {
             "val_loss": self._loss(logits, val.targets).item(),

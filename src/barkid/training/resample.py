@@ -4,11 +4,11 @@ import numpy as np
 import torch
 
 from barkid.training.augment import augment
-from barkid.training.examples import Examples
 from barkid.training.recipe import Recipe
+from barkid.training.tensors import PhotoTensors
 
 
-def resample(examples: Examples, recipe: Recipe) -> Examples:
+def resample(examples: PhotoTensors, recipe: Recipe) -> PhotoTensors:
     wanted = recipe.resampling.photos_per_class
     if not wanted:
         return examples
@@ -21,4 +21,4 @@ def resample(examples: Examples, recipe: Recipe) -> Examples:
             originals = examples.pixels[np.resize(members, wanted - len(members))]
             copies = augment(originals, originals.shape[1], recipe.resampling.copies, random)
             pixels.append((copies * 255).round().byte().permute(0, 2, 3, 1))
-    return Examples(torch.cat(pixels), classes.repeat_interleave(wanted))
+    return PhotoTensors(torch.cat(pixels), classes.repeat_interleave(wanted))

@@ -40,7 +40,7 @@ def train(
     learned = learn(
         samples, Path(output), settings, device=device, progress=progress, names=names, force=force
     )
-    return learned.trainer.team.from_leader(lambda: finish(learned, progress))
+    return learned.trainer.group.from_leader(lambda: finish(learned, progress))
 
 
 def require_pytorch() -> None:

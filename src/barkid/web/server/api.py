@@ -15,9 +15,9 @@ from barkid.explaining.evidence import EvidenceMapper
 from barkid.model.description import Description, describe_model
 from barkid.model.naming import DEFAULT_TOP, Namer
 from barkid.model.results import Identification, Status
-from barkid.model.runtime import Model, Observation, to_result
+from barkid.model.runtime import Model, Prediction, to_result
 from barkid.parallel import core_count, map_in_order
-from barkid.photos.finder import Found
+from barkid.photos.finder import Photo
 from barkid.photos.reader import read_photo
 from barkid.survey.plan import Tree
 from barkid.survey.trees import TreeJudge, TreeResult
@@ -61,9 +61,9 @@ def _add_api(app: FastAPI, model: Model) -> None:
         {200: {"content": {"application/json": {"schema": it}}}} for it in schemas
     )
 
-    def observe(photos: list[UploadFile]) -> list[Observation]:
+    def observe(photos: list[UploadFile]) -> list[Prediction]:
         contents = (photo.file.read() for photo in photos)
-        return list((map_in_order if photos[1:] else map)(model.observe, contents))
+        return list((map_in_order if photos[1:] else map)(model.predict, contents))
 
     @app.post("/api/identify", responses=dict(of_photos.items()))
     def identify(photos: Photos, top: Top = DEFAULT_TOP, language: Language = None) -> Response:
@@ -76,7 +76,7 @@ def _add_api(app: FastAPI, model: Model) -> None:
     def tree(photos: Photos, top: Top = DEFAULT_TOP, language: Language = None) -> Response:
         """One result for several photos of one tree."""
         judge = TreeJudge(model, Namer(model.card, language, top))
-        named = Tree("tree", [Found(photo.filename or "") for photo in photos])
+        named = Tree("tree", [Photo(photo.filename or "") for photo in photos])
         return _json(judge.judge(named, observe(photos)))
 
     @app.get("/api/model", responses=dict(of_model.items()))
@@ -104,10 +104,10 @@ def _add_page(app: FastAPI, model: Model, species: list[str]) -> None:
             read = read_photo(photo.file.read(), model.side)
         except PhotoError as error:
             return _json({"status": Status.ERROR, "error": str(error), "warnings": []})
-        described = model.backbone.describe_with_maps(read.pixels)
-        seen = model.look_at(read, THUMBNAIL_SIDE, described)
+        embedded = model.backbone.embed_with_maps(read.pixels)
+        seen = model.predict_decoded(read, THUMBNAIL_SIDE, embedded)
         probabilities = seen.vote.probabilities
-        evidence = mapper.of(described, int(np.argmax(probabilities)))["evidence"]
+        evidence = mapper.of(embedded, int(np.argmax(probabilities)))["evidence"]
         return _json(
             {
                 "status": seen.status,

@@ -14,12 +14,12 @@ POSES = 2
 """Upright and turned bark look too unlike to share a mean."""
 
 
-def describe_views(backbone: Backbone, pixels: Pixels) -> dict[str, Floats]:
-    """As `Backbone.describe`, with a row for each pose. A photo's views never change."""
+def embed_poses(backbone: Backbone, pixels: Pixels) -> dict[str, Floats]:
+    """As `Backbone.embed`, with a row for each pose. A photo's views never change."""
     random = np.random.default_rng(zlib.crc32(pixels.tobytes()))
     turned = turn(_through_a_phone(Image.fromarray(pixels), random))
-    described = [backbone.describe(view) for view in (pixels, np.asarray(turned))]
-    return {name: np.concatenate([it[name] for it in described]) for name in described[AS_TAKEN]}
+    embedded = [backbone.embed(view) for view in (pixels, np.asarray(turned))]
+    return {name: np.concatenate([it[name] for it in embedded]) for name in embedded[AS_TAKEN]}
 
 
 def _through_a_phone(image: Image.Image, random: np.random.Generator) -> Image.Image:

@@ -11,7 +11,7 @@ STRETCHES = (2.2, 3.5)
 TINT = 0.05
 
 
-def make_stranger(photos: Pixels, random: np.random.Generator) -> Pixels:
+def synthetic_bark(photos: Pixels, random: np.random.Generator) -> Pixels:
     """Real textures, changed past recognition, in the colours of another photo."""
     texture, second, palette = photos[random.integers(len(photos), size=3)]
     values = _changed(texture, random)

@@ -19,7 +19,7 @@ PATIENCE = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     rank: int
     size: int
 
@@ -46,14 +46,14 @@ class Team:
         return len(set(values)) == 1
 
     def share(self, network: nn.Module, device: torch.device) -> nn.Module:
-        """The module to learn through, which averages gradients over the team."""
+        """The module to learn through, which averages gradients over the group."""
         if self.size == 1:
             return network
         ids = [torch.cuda.current_device()] if device.type == "cuda" else None
         return nn.parallel.DistributedDataParallel(network, device_ids=ids)
 
     def own_part(self, batch: Tensor) -> Tensor:
-        """`batch_size` is the whole team's, so a recipe means the same on any number of GPUs."""
+        """`batch_size` is the whole group's, so a recipe means the same on any number of GPUs."""
         return batch[self.rank :: self.size]
 
     def mean(self, values: Tensor) -> Tensor:
@@ -62,13 +62,13 @@ class Team:
         return values / self.size
 
 
-ALONE = Team(rank=0, size=1)
+ONE_PROCESS = ProcessGroup(rank=0, size=1)
 
 
-def join_team(device: torch.device, batch_size: int) -> Team:
+def join_process_group(device: torch.device, batch_size: int) -> ProcessGroup:
     size = int(os.environ.get("WORLD_SIZE", 1))
     if size == 1 or not distributed.is_torchelastic_launched():
-        return ALONE
+        return ONE_PROCESS
     if batch_size % size or batch_size < 2 * size:
         raise DataError(
             f"With {size} processes, batch_size must be {2 * size}, {3 * size} or so on."
@@ -82,4 +82,4 @@ def join_team(device: torch.device, batch_size: int) -> Team:
             "nccl" if device.type == "cuda" else "gloo", timeout=PATIENCE
         )
         atexit.register(distributed.destroy_process_group)
-    return Team(distributed.get_rank(), size)
+    return ProcessGroup(distributed.get_rank(), size)

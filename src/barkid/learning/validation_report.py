@@ -16,7 +16,7 @@ def held_out_report(card: Card, held: HeldOut, calibration: Calibration, photos:
         card,
         species.of_label[held.targets[rows]],
         species.merge(np.array([votes[row].probabilities for row in rows])),
-        calibration.sharpness,
+        calibration.inverse_temperature,
         [held.paths[row] for row in rows],
     )
     notes = [f"The {card.head} head on {card.backbone.name}, scored on {photos}."]
