@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from barkid.model.card import Label, Thresholds
-from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_status, tree_verdict
+from barkid.model.decision import SpeciesIndex, Vote, photo_votes, tree_verdict
 from barkid.model.results import Status
 from barkid.photos.alterations import relight
 from barkid.photos.drawn import draw_bark
@@ -75,8 +75,8 @@ def photos(random):
         limits = {"gates": {"a": 0.5, "b": -9}, "photo": random.choice([0.8, 0.8, None]), "tree": 1}
         familiarity = [random.choice([0.25, 0.5, 0.5, 0.75]), random.choice([-10.0, -9, -9, -8])]
         confidence, exposed = random.choice([0.79, 0.8, 0.99]), bool(random.random() < 0.8)
-        familiar = passes_gates(np.array(familiarity), limits["gates"])
-        status = photo_status(confidence, familiar, Thresholds(**limits), well_exposed=exposed)
+        outputs = map(np.array, ([[0, confidence, 0, 0]], [familiarity]))
+        status = photo_votes(*outputs, SPECIES, Thresholds(**limits), usable=exposed)[0].status
         yield {"given": [confidence, familiarity, limits, exposed], "status": status}
 
 

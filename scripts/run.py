@@ -2,7 +2,8 @@
 
 python scripts/run.py demo           or any other barkid command
 python scripts/run.py test [ARGS]    installs PyTorch and the test tools too
-python scripts/run.py setup          only installs those
+python scripts/run.py test --fast    the quick tests alone, with no PyTorch and no browser
+python scripts/run.py setup          only installs what all the tests need
 """
 
 import hashlib
@@ -17,6 +18,12 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
+def has_pip():
+    """False for an environment whose making was interrupted, as well as for none."""
+    probe = [PYTHON, "-m", "pip", "--version"]
+    return PYTHON.exists() and subprocess.run(probe, capture_output=True).returncode == 0
+
+
 def install(extras):
     """Once for each version of pyproject.toml, so that later runs need no network."""
     version = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
@@ -24,8 +31,8 @@ def install(extras):
     if done.exists():
         return
     print(f"Installing barkid{extras} into {ENVIRONMENT}", file=sys.stderr)
-    if not PYTHON.exists():
-        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    if not has_pip():
+        venv.create(ENVIRONMENT, clear=True, with_pip=True, symlinks=os.name != "nt")
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
     if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed: see pip's message above.")
@@ -36,7 +43,10 @@ def main(arguments):
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("barkid needs Python 3.11 or newer.")
     command = arguments[0] if arguments else None
-    install("[dev]" if command in ("test", "setup") else "")
+    if command == "test" and "--fast" in arguments:
+        install("[test]")
+    else:
+        install("[dev]" if command in ("test", "setup") else "")
     if command == "setup":
         return 0
     if command == "test":

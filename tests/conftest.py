@@ -1,16 +1,48 @@
 import os
+import re
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 from support import SHARED, TAUGHT, draw_folder, find_chromium
 
 import barkid
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+
+SLOW_FIXTURES = {"browser", "other_browser", "npm", "shared", "released"}
+# The fast tier must not even import these files, since it installs neither PyTorch nor Playwright.
+HEAVY_IMPORT = re.compile(r"^(import|from) (torch|playwright|selenium|barkid\.training)\b", re.M)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="leave out the slow tests")
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_test_file = collection_path.match("test_*.py")
+    return (
+        True if config.getoption("--fast") and is_test_file and is_heavy(collection_path) else None
+    )
+
+
+@cache
+def is_heavy(file):
+    return bool(HEAVY_IMPORT.search(file.read_text(encoding="utf-8")))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames) or is_heavy(item.path):
+            item.add_marker(pytest.mark.slow)
+    if config.getoption("--fast"):
+        config.hook.pytest_deselected(items=[it for it in items if it.get_closest_marker("slow")])
+        items[:] = [it for it in items if not it.get_closest_marker("slow")]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -37,6 +69,8 @@ def browser():
     if not (path := find_chromium()):
         assert not os.environ.get("CI"), "CI must have Chromium"
         pytest.skip("no Chromium on PATH, and BARKID_CHROMIUM is not set")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

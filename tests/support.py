@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import zipfile
 from contextlib import contextmanager
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -16,6 +17,8 @@ from pathlib import Path
 
 import openpyxl
 
+from barkid.inventory.options import Purpose, TableOptions
+from barkid.inventory.read import read_survey
 from barkid.photos.drawn import draw_bark, save_photo
 from barkid.progress import Progress
 
@@ -148,3 +151,29 @@ def write_xlsx(path, sheets):
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def touch(folder, *names):
+    """Empty files, for tests of tables and folders that never look at a photo."""
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+def read_trees(photos, *sources, notes=None, **options):
+    """The trees of a survey by name, as they are before a model sees them."""
+    inventory = read_survey(
+        [photos], sources, TableOptions(**options), Purpose.SURVEY, 30, notes or Notes()
+    )
+    return {tree.name: tree for tree in inventory.trees}
+
+
+def photo_names(trees):
+    return {name: sorted(Path(it.path).name for it in tree.photos) for name, tree in trees.items()}
+
+
+def occurrences(archive):
+    """The rows of a Darwin Core Archive."""
+    with zipfile.ZipFile(archive) as opened:
+        header, *lines = opened.read("occurrence.txt").decode().splitlines()
+    return [dict(zip(header.split("\t"), line.split("\t"), strict=True)) for line in lines]

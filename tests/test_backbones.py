@@ -57,7 +57,7 @@ def test_the_hubs_weights_give_timms_output(name):
     try:
         frozen = load_backbone(name, None, Notes())
     except barkid.ModelError as error:
-        if "offline" not in str(error):
+        if "could not be downloaded" not in str(error):
             raise
         pytest.skip("the hub cannot be reached")
     weights = huggingface_hub.try_to_load_from_cache(

@@ -5,14 +5,17 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from itertools import groupby
 
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ImageFilter
-from support import TAUGHT, draw_folder, drawn, read_csv, run, snapshot
+from support import TAUGHT, draw_folder, drawn, read_csv, run, snapshot, write_text
 
 import barkid
 from barkid.datasets.dataset import Sample
+from barkid.datasets.duplicates import connected, copy_pairs, with_a_copy_among
+from barkid.datasets.findings import findings
 from barkid.datasets.partition import capture_order, partition
 from barkid.datasets.scan import Entry
 from barkid.datasets.suspicions import shortcuts, similar_labels
@@ -132,3 +135,45 @@ def test_similar_labels(first, second, alike):
 def test_a_camera_used_for_every_label_is_no_shortcut():
     labels = [label for label in "abcd" for _ in range(30)]
     assert list(shortcuts("camera", ["x", "y", "z"] * 40, labels)) == []
+
+
+def test_check_reports_unlabelled_rows_merged_labels_and_untrained_species(labelled, tmp_path):
+    rows = ["plated/t0,oak,train", "plated/t1,Oak,train", "papery/t0,,train", "ringed/t0,elm,test"]
+    lines = (f"{labelled}/{row.replace(',', '/0.jpg,', 1)}\n" for row in rows)
+    check = barkid.check_data(write_text(tmp_path / "t.csv", "path,label,split\n" + "".join(lines)))
+    assert check.unlabelled == [f"{labelled}/papery/t0/0.jpg"]
+    assert (check.merged_labels, check.untrained_labels) == ([["Oak", "oak"]], ["elm"])
+    assert [(it.title, it.cases[0].text) for it in findings(check)] == [
+        ("Photos with no label", "papery/t0/0.jpg"),
+        ("Species with no training photos", "elm"),
+        ("Labels that were merged", "'Oak' / 'oak'"),
+    ]
+
+
+def test_check_names_the_very_pair_that_leaks_or_has_two_labels(labelled, tmp_path):
+    shutil.copytree(labelled / "plated", tmp_path, dirs_exist_ok=True)
+    shutil.copy(tmp_path / "t0/5.jpg", tmp_path / "t1/copy.jpg")
+    rows = ["t0/0.jpg,oak,0,train", "t0/5.jpg,oak,0,train", "t1/0.jpg,oak,1,test"]
+    rows += ["t1/copy.jpg,oak,1,test", "t2/0.jpg,oak,2,train", "t2/0.jpg,elm,2,train"]
+    table = write_text(tmp_path / "t.csv", "path,label,tree,split\n" + "\n".join(rows))
+    cases = {
+        it.title: [case.text for case in it.cases] for it in findings(barkid.check_data(table))
+    }
+    assert cases["One photo under two labels"] == ["t2/0.jpg (oak, train), t2/0.jpg (elm, train)"]
+    assert cases["Leaks across splits"] == [
+        "copies of one photo: t1/copy.jpg (oak, test), t0/5.jpg (oak, train)"
+    ]
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999))
+def test_the_search_for_near_duplicates_equals_comparing_every_pair(seed):
+    random = np.random.default_rng(seed)
+    originals = random.random((60, 256)) < 0.5
+    bits = originals[random.integers(60, size=300)] ^ (random.random((300, 256)) < 0.07)
+    near = (bits[:, None] != bits).sum(2) <= 32
+    signatures = [np.packbits(row).tobytes().hex() for row in bits]
+    found = connected(300, list(copy_pairs([Facts("", it) for it in signatures])))
+    assert found.tolist() == connected(300, np.argwhere(near)).tolist()
+    expected = set(np.flatnonzero(near[:100, 100:].any(1)).tolist())
+    assert with_a_copy_among(signatures[:100], signatures[100:], 32) == expected

@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 from barkid import Status
 from barkid.learning.calibration import fit_temperature, lowest_safe_cut
 from barkid.model.card import Label, Thresholds
-from barkid.model.decision import SpeciesIndex, Vote, photo_status, tree_verdict
+from barkid.model.decision import SpeciesIndex, is_usable, photo_votes, tree_verdict
 from barkid.model.file import ModelFile
 from barkid.model.naming import Namer
 from barkid.model.taxa import rank_of
@@ -17,14 +17,16 @@ from barkid.scores import accuracy_interval, calibration_error
 
 LABELS = [Label(label=name) for name in ("Ficus alba", "Ficus rubra", "Pinus nigra")]
 SPECIES = SpeciesIndex(LABELS)
-THRESHOLDS = Thresholds(gates={}, photo=0.9, tree=0.75)
+THRESHOLDS = Thresholds(gates={"angle": 0.5}, photo=0.9, tree=0.75)
 
 shares = st.lists(st.floats(0.001, 1), min_size=3, max_size=3).map(lambda it: np.power(it, 4))
 
 
-def vote(*weights, familiar=True):
+def vote(*weights, familiar=True, usable=True, limits=None):
     probabilities = np.array(weights) / sum(weights)
-    return Vote(photo_status(probabilities.max(), familiar, THRESHOLDS), probabilities)
+    return photo_votes(
+        probabilities[None], np.array([[familiar]]), SPECIES, limits or THRESHOLDS, usable=usable
+    )[0]
 
 
 def verdict(*votes):
@@ -64,8 +66,9 @@ def test_one_sure_dissenter_stops_a_name():
 
 
 def test_bad_exposure_or_no_threshold_is_never_identified():
-    assert photo_status(1.0, True, THRESHOLDS, well_exposed=False) == Status.UNCERTAIN
-    assert photo_status(1.0, True, Thresholds(gates={}, photo=None, tree=None)) == Status.UNCERTAIN
+    assert vote(1, 0, 0, usable=is_usable(["too dark"], needs_colour=False)).status == "uncertain"
+    no_threshold = Thresholds(gates={"angle": 0.5}, photo=None, tree=None)
+    assert vote(1, 0, 0, limits=no_threshold).status == Status.UNCERTAIN
 
 
 def test_the_genus_is_given_only_when_the_doubt_lies_within_it():
@@ -91,6 +94,13 @@ def test_labels_of_one_species_are_one_candidate():
             ("Betel nut", None),
             ("Not sure", None),
             ("Melia azedarach", "species"),
+            *(
+                (name, None)
+                for name in ("Rubber", "Silver wattle", "Papaya", "Java plum", "Meranti")
+            ),
+            *((name, None) for name in ("Tamarind", "Flame tree", "Acacia tree", "Sacred fig")),
+            *((name, "species") for name in ("Carica papaya", "Acer negundo", "Psidium guajava")),
+            *((name, "genus") for name in ("Hopea", "Acer", "Ficus", "Khaya")),
             ("007", None),
             ("আম", None),
         ),

@@ -4,7 +4,7 @@ import shutil
 import zipfile
 
 import pytest
-from support import Notes, read_csv, run
+from support import Notes, read_csv, read_trees, run
 
 import barkid
 from barkid import SurveyOptions
@@ -15,10 +15,10 @@ HEADER = "tree,path,confirmed_species,plot,revision,deleted,format\n"
 
 @pytest.fixture
 def export(sure_photos, tmp_path):
-    def write(name, *rows, inside=""):
+    def write(name, *rows, inside="", header=HEADER):
         (path := tmp_path / "exports" / name).parent.mkdir(exist_ok=True)
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(f"{inside}barkid-trees.csv", HEADER + "\n".join(rows))
+            archive.writestr(f"{inside}barkid-trees.csv", header + "\n".join(rows))
             for photo in {row.split(",")[1] for row in rows} - {"", "lost.jpg"}:
                 archive.write(sure_photos[photo.removesuffix(".jpg")][0], inside + photo)
         return path
@@ -36,7 +36,7 @@ def test_the_latest_revision_wins_in_any_order(export):
     shutil.copy(new, new.with_name("a (1).zip"))
     expected = {"t1": "Elm", "t3": "Yew"}
     assert named(old, new) == named(new, old) == named(old.parent, trees=old.parent) == expected
-    assert [it.label for it in load_dataset(old.parent, None, Notes())] == ["Elm"]
+    assert [it.label for it in load_dataset(old.parent, None, Notes()).samples] == ["Elm"]
 
 
 def test_an_export_in_a_subfolder_counts_and_lends_a_lost_photo(export, sure_photos):
@@ -47,7 +47,7 @@ def test_an_export_in_a_subfolder_counts_and_lends_a_lost_photo(export, sure_pho
     old.rename(old.parent / "monday/old.zip")
     export("new.zip", "t1,lost.jpg,Elm,1,2,,1")
     assert named(old.parent) == {"t1": "Elm", "t2": "Ash"}
-    assert [it.error for it in load_dataset(old.parent, None, Notes())] == [None]
+    assert [it.error for it in load_dataset(old.parent, None, Notes()).samples] == [None]
 
 
 def test_unzipped_and_rezipped_exports_read_the_same(export, tmp_path):
@@ -61,7 +61,7 @@ def test_results_can_be_given_back_and_never_replace_an_export(export, tmp_path)
     path = export("barkid-a.zip", "t1,plated.jpg,Oak,1,1,,1")
     run("identify", path, "--trees", path, "--output", tmp_path / "trees.csv")
     assert read_csv(tmp_path / "trees.csv")[0]["plot"] == "1"
-    (sample,) = load_dataset(tmp_path / "trees.csv", None, Notes())
+    (sample,) = load_dataset(tmp_path / "trees.csv", None, Notes()).samples
     assert (sample.label, sample.error) == ("Oak", None)
     assert named(path, trees=tmp_path / "trees.csv") == {"t1": "Oak"}
     assert "1 photo" in run("identify", path).stderr
@@ -84,3 +84,24 @@ def test_faults_name_their_cause(export, sure_photos, tmp_path):
     cut.write_bytes(cut.read_bytes()[:-500])
     with pytest.raises(barkid.DataError, match="cut short"):
         named(cut.parent)
+
+
+def test_an_export_under_a_folder_survey_joins_its_trees(export, roll):
+    shutil.move(export("barkid-a.zip", "phone,plated.jpg,Oak,1,1,,1"), roll / "t2")
+    trees = read_trees(roll, "folders")
+    assert {name: len(it.photos) for name, it in trees.items()} == {
+        "phone": 1,
+        "t1": 2,
+        "t2": 2,
+        "t3": 2,
+    }
+
+
+def test_two_trees_that_the_app_gave_one_uuid_are_both_kept(export, tmp_path):
+    header = HEADER.replace("plot", "entered_at")
+    monday = export("a.zip", "t1,plated.jpg,Oak,2026-03-14T09:00Z,5,,1", header=header)
+    export("b.zip", "t1,ringed.jpg,Elm,2026-03-15T09:00Z,2,,1", header=header)
+    export("c.zip", "t1,ringed.jpg,Ash,2026-03-15T09:00Z,3,,1", header=header)
+    trees = read_trees(monday.parent, monday.parent, notes=(notes := Notes()))
+    assert [it.confirmed_species for it in trees.values()] == ["Oak", "Ash"]
+    assert next(iter(trees)) == "t1" and "one UUID to different trees" in notes.text

@@ -13,10 +13,11 @@ from scipy.ndimage import uniform_filter1d
 from support import drawn
 
 from barkid import PhotoError
+from barkid.datasets.duplicates import duplicate_sets
 from barkid.photos import quality
 from barkid.photos.drawn import PATTERNS, save_photo
+from barkid.photos.facts import facts_of
 from barkid.photos.finder import find_photos
-from barkid.photos.likeness import near_pairs, signature
 from barkid.photos.reader import read_photo
 
 BARK = drawn("plated", 0, 0)
@@ -177,7 +178,7 @@ def test_each_fault_gets_its_warning(spoil, warning):
 def test_only_a_copy_is_a_near_duplicate():
     copy = Image.open(io.BytesIO(encoded(BARK.resize((120, 160)), "JPEG")))
     pictures = [BARK, drawn("plated", 0, 1), drawn("plated", 1, 0), copy]
-    assert list(near_pairs([signature(pixels(it)) for it in pictures])) == [(0, 3)]
+    assert duplicate_sets([facts_of(read_photo(it, 224), "") for it in pictures]) == [[0, 3]]
 
 
 def test_finding_skips_what_is_no_photo_and_ends_on_a_loop(tmp_path):

@@ -10,7 +10,7 @@ from support import hosted
 
 import barkid
 from barkid.model.card import Label, Thresholds
-from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_status, tree_verdict
+from barkid.model.decision import SpeciesIndex, Vote, photo_votes, tree_verdict
 from barkid.photos.quality import quality_warnings
 from barkid.photos.reader import read_photo
 from barkid.text import guard_cell
@@ -41,8 +41,11 @@ def in_python():
         return read_photo(base64.b64decode(case["file"]), case.get("side", 224)).pixels
 
     def photo(confidence, familiarity, limits, exposed):
-        familiar = passes_gates(np.array(familiarity), limits["gates"])
-        return photo_status(confidence, familiar, Thresholds(**limits), well_exposed=exposed)
+        outputs, species = (
+            map(np.array, ([[confidence]], [familiarity])),
+            SpeciesIndex([Label(label="a")]),
+        )
+        return photo_votes(*outputs, species, Thresholds(**limits), usable=exposed)[0].status
 
     def tree(votes, species_of_label, cut):
         species = SpeciesIndex([Label(label=str(it)) for it in species_of_label])

@@ -17,7 +17,6 @@ import barkid
 from barkid import Publication, SurveyOptions, TableOptions
 from barkid.parallel import core_count
 from barkid.photos.drawn import save_photo
-from barkid.survey import observe
 
 HEADER = "tree,path,species,latitude,longitude,dbh,status\n"
 ROWS = (
@@ -145,14 +144,15 @@ def test_a_key_can_span_plot_and_number(roll, model, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["txt", "csv", "jsonl", "geojson", "zip", "html"])
-def test_no_positions_leaves_them_out_of_every_output(roll, fitted, tmp_path, suffix):
+def test_no_positions_leaves_them_out_of_every_output(roll, model, tmp_path, suffix):
     stamp(roll / "t1/1a.jpg", position=(25.7439, 89.2752))
     table = write_text(
         tmp_path / "t.csv",
         "tree,path,gps,Rechtswert,notes\n1,1a.jpg,25.7439 89.2752,727439,Old; near 25.7439 N\n",
     )
     output = tmp_path / f"out.{suffix}"
-    run("identify", roll, "--model", fitted, "--trees", table, "--no-positions", "--output", output)
+    options = SurveyOptions(trees=table, positions="none", keep_columns=["notes"])
+    barkid.write_survey(roll, output, options, model=model)
     content = (
         zipfile.ZipFile(output).read("occurrence.txt") if suffix == "zip" else output.read_bytes()
     )
@@ -268,8 +268,8 @@ def test_after_ctrl_c_only_new_and_changed_photos_are_done(roll, model, tmp_path
     interrupt(model)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["roll"]
     shutil.copy(roll / "t3/3a.jpg", roll / "t1/1a.jpg")
-    done, look = [], observe.Model.predict
-    monkeypatch.setattr(observe.Model, "predict", lambda *it: done.append(it[1].path) or look(*it))
+    done, look = [], barkid.Model.predict
+    monkeypatch.setattr(barkid.Model, "predict", lambda *it: done.append(it[1].path) or look(*it))
     interrupt(barkid.load())
     assert len(done) == 6
     done.clear()
@@ -315,6 +315,19 @@ def test_a_trees_position_wins_over_its_plots(roll, model, tmp_path):
     [
         *("N 25 44.633 E 89 16.512", "25 44 38.2 N 89 16 30.7 E", "25°44'38\"N 89°16'31\"E"),
         *("25.74391_89.27521", "25.74391N_89.27521E", "-25.743,-89.275", "727439 2848891"),
+        *(
+            "lat25.74391 lon89.27521",
+            "Lat 25.74 Long 89.27",
+            "25_74391_89_27521",
+            "E727439_N2848891",
+        ),
+        *(
+            "25d44m38sN 89d16m31sE",
+            "45RYJ2743948891",
+            "7MQFP7VG+H3",
+            "25.743 and 89.275",
+            "25,74391",
+        ),
     ],
 )
 def test_positions_are_withheld_from_notes_and_names_and_measures_are_kept(
@@ -323,7 +336,7 @@ def test_positions_are_withheld_from_notes_and_names_and_measures_are_kept(
     cell = place.replace('"', '""')
     rows = f'"at {cell}",1a.jpg,"by {cell}",25.743,31.830989,100234\n12.0001,2a.jpg,,,,\n'
     table = write_text(tmp_path / "t.csv", "tree,path,notes,N,dbh,tag\n" + rows)
-    found = trees(roll, model, table, notes := Notes(), positions="none")
+    found = trees(roll, model, table, notes := Notes(), positions="none", keep_columns=["notes"])
     hidden, numbered = found
     assert not any(
         digits in hidden + found[hidden].columns["notes"] for digits in ("25", "89", "72")
@@ -333,7 +346,7 @@ def test_positions_are_withheld_from_notes_and_names_and_measures_are_kept(
         "31.830989",
         "100234",
     )
-    assert "may give a position: N." in notes.text
+    assert "Left out these columns: N." in notes.text
 
 
 def test_a_photo_claimed_by_two_trees_is_flagged(roll, model, tmp_path):

@@ -6,11 +6,11 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import Notes, write_text, write_xlsx
+from support import Notes, touch, write_text, write_xlsx
 
 from barkid import DataError, OutputError, TableOptions, split_data
 from barkid.datasets.dataset import load_dataset
-from barkid.datasets.names import read_names
+from barkid.inventory.readers.names import read_names
 from barkid.text import guard_cell, unguard_cell, write_csv
 
 CLEAN = "path,label,tree,split\na/1.jpg,আম,007,train\nb/1.jpg,007,2,test\n"
@@ -18,17 +18,11 @@ EXPECTED = [("a/1.jpg", "আম", "007", "train"), ("b/1.jpg", "007", "2", "test
 FIRST, SECOND = "0b5e1f6a-0000-4000-8000-00000000000a", "0b5e1f6a-0000-4000-8000-00000000000b"
 
 
-def touch(folder, *names):
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).touch()
-
-
 def loaded(data, notes=None, **options):
     root = data if data.is_dir() else data.parent
     return [
         (Path(it.path).relative_to(root).as_posix(), it.label, it.tree, it.split)
-        for it in load_dataset(data, TableOptions(**options), notes or Notes())
+        for it in load_dataset(data, TableOptions(**options), notes or Notes()).samples
     ]
 
 
@@ -185,7 +179,7 @@ def test_a_name_that_could_be_two_photos_is_an_error(tmp_path):
 def test_a_missing_photo_is_not_swapped_for_its_namesake(tmp_path):
     touch(tmp_path, "b/IMG_1.jpg")
     table = write_text(tmp_path / "t.csv", "path,label\na/IMG_1.jpg,oak\n")
-    (sample,) = load_dataset(table, None, Notes())
+    (sample,) = load_dataset(table, None, Notes()).samples
     assert "missing" in sample.error
 
 
@@ -226,7 +220,10 @@ def test_another_submissions_photo_never_stands_in_for_a_missing_one(tmp_path):
     table = write_text(
         tmp_path / "t.csv", f"label,photo,_uuid\noak,image.jpg,{FIRST}\nelm,image.jpg,{SECOND}\n"
     )
-    assert [it.error for it in load_dataset(table, None, Notes())] == [None, "the photo is missing"]
+    assert [it.error for it in load_dataset(table, None, Notes()).samples] == [
+        None,
+        "the photo is missing",
+    ]
 
 
 def test_trees_under_different_parents_stay_apart_and_keep_their_own_species(tmp_path):

@@ -190,7 +190,7 @@ def test_muon_and_a_teacher_resume_to_the_same_end(labelled, tmp_path):
                 raise KeyboardInterrupt
 
     changes = ["epochs=2", "network.size=64", "batch_size=16", "distillation.teacher=builtin"]
-    samples = load_dataset(labelled, None, Notes())[::3]
+    samples = load_dataset(labelled, None, Notes()).samples[::3]
 
     def weights(name, progress):
         recipe = load_recipe("builtin", changes)

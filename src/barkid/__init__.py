@@ -13,7 +13,6 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from barkid.datasets.check import check_data
-    from barkid.datasets.layout import TableOptions
     from barkid.datasets.split import split_data
     from barkid.demonstration import demo
     from barkid.deployment.bench import bench
@@ -22,20 +21,22 @@ if TYPE_CHECKING:
     from barkid.experiments.experiment import experiment
     from barkid.experiments.options import ExperimentOptions
     from barkid.explaining.explain import explain
+    from barkid.inventory.options import TableOptions
     from barkid.learning.fit import fit
     from barkid.model.file import info
     from barkid.model.results import Candidate, Identification, Status
     from barkid.model.runtime import Model, load
     from barkid.survey.darwin_core import Publication
-    from barkid.survey.identify import SurveyOptions, identify, identify_trees, write_survey
-    from barkid.survey.trees import TreeResult
+    from barkid.survey.identify import identify, identify_trees, write_survey
+    from barkid.survey.survey import SurveyOptions
+    from barkid.survey.tree_results import TreeResult
     from barkid.training.train import train
     from barkid.web.server.serve import serve
 
 # Loaded on first use, since start-up time is most of the time that one photo takes.
 _HOMES = {
     "datasets.check": ["check_data"],
-    "datasets.layout": ["TableOptions"],
+    "inventory.options": ["TableOptions"],
     "datasets.split": ["split_data"],
     "demonstration": ["demo"],
     "deployment.bench": ["bench"],
@@ -50,8 +51,9 @@ _HOMES = {
     "model.results": ["Candidate", "Identification", "Status"],
     "model.runtime": ["Model", "load"],
     "survey.darwin_core": ["Publication"],
-    "survey.identify": ["SurveyOptions", "identify", "identify_trees", "write_survey"],
-    "survey.trees": ["TreeResult"],
+    "survey.identify": ["identify", "identify_trees", "write_survey"],
+    "survey.survey": ["SurveyOptions"],
+    "survey.tree_results": ["TreeResult"],
     "training.train": ["train"],
 }
 

@@ -14,7 +14,8 @@ from barkid.parallel import map_in_order
 from barkid.photos.drawn import PATTERNS, draw_bark, save_photo
 from barkid.progress import QUIET, Progress
 from barkid.survey.darwin_core import Publication
-from barkid.survey.identify import SurveyOptions, write_survey
+from barkid.survey.identify import write_survey
+from barkid.survey.survey import SurveyOptions
 
 NEVER_TAUGHT = "stringy"
 TAUGHT = [pattern for pattern in PATTERNS if pattern != NEVER_TAUGHT]

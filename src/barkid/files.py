@@ -1,6 +1,5 @@
-"""Writing results safely: whole or not at all, and never over something precious."""
+"""Paths, and writing a file whole or not at all."""
 
-import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -31,44 +30,19 @@ def write_whole(path: Path) -> Iterator[BinaryIO]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-        for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
-            left_by_a_kill.unlink(missing_ok=True)
     except OSError as error:
         raise OutputError(f"Could not write {path}: {error.strerror or error}") from error
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """`write_whole`, for content that is in memory."""
     with write_whole(path) as file:
         file.write(content)
 
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    """One path or several, as a list."""
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-
-
-def check_output(
-    path: Path,
-    inputs: Iterable[Path],
-    *,
-    force: bool,
-    is_picture: bool = False,
-    flag: str = "--force",
-) -> None:
-    """Refuse a hopeless or harmful output path before the work starts."""
-    if path.exists():
-        if not path.is_file():
-            raise OutputError(f"{path} is not a file: name a file to write.")
-        if any(source.exists() and path.samefile(source) for source in inputs):
-            raise OutputError(f"{path} is an input, and is never replaced: name another output.")
-        if path.suffix.lower() in PHOTO_SUFFIXES and not is_picture:
-            raise OutputError(f"{path} is a photo, and is never replaced: name another output.")
-        if not force:
-            raise OutputError(f"{path} exists already: name another output, or use {flag}.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise OutputError(
-            f"Could not write {path}: {folder} is not a folder that you may write in."
-        )
 
 
 def cache_folder() -> Path:

@@ -8,6 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from barkid.text import count
+
 CALIBRATION_BINS = 15
 Z_95 = 1.959964
 
@@ -22,6 +24,20 @@ class Scores(msgspec.Struct, frozen=True):
     ece: float
     identified: float
     identified_right: float | None
+
+    def sentence(self, heading: str, noun: str) -> str:
+        """These scores in words. `noun` is what was counted."""
+        low, high = self.interval
+        right = (
+            ""
+            if self.identified_right is None
+            else f", and {self.identified_right:.1%} of those right"
+        )
+        return (
+            f"{heading}: {self.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) over "
+            f"{count(self.count, noun)}. {self.identified:.1%} identified{right}. "
+            f"Calibration error (ECE) {self.ece:.3f}."
+        )
 
 
 class Confusion(msgspec.Struct, frozen=True):

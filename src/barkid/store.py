@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
@@ -13,6 +14,12 @@ from barkid.progress import Progress
 from barkid.version import __version__
 
 SAVE_EVERY_SECONDS = 1.0
+_SEAL_BYTES = 4
+
+
+def _sealed(key: bytes, value: bytes) -> bytes:
+    """With a checksum in front, since SQLite does not notice damage within a value."""
+    return zlib.crc32(value, zlib.crc32(key)).to_bytes(_SEAL_BYTES) + value
 
 
 class Store:
@@ -41,16 +48,19 @@ class Store:
             self._close()
 
     def get(self, key: bytes) -> bytes | None:
+        """What was put under `key`; None if nothing was, or if it has been damaged since."""
         with self._lock, self._forgiving():
             query = "SELECT value FROM work WHERE key = ?"
             if self._database and (row := self._database.execute(query, [key]).fetchone()):
-                self.hits += 1
-                return bytes(row[0])
+                stored = row[0] if isinstance(row[0], bytes) else b""
+                if stored == _sealed(key, value := stored[_SEAL_BYTES:]):
+                    self.hits += 1
+                    return value
         return None
 
     def put(self, key: bytes, value: bytes) -> None:
         with self._lock:
-            self._unsaved[key] = value
+            self._unsaved[key] = _sealed(key, value)
             if time.monotonic() - self._saved_at >= SAVE_EVERY_SECONDS:
                 self._save()
 
@@ -84,6 +94,13 @@ class Store:
             yield
         except (OSError, sqlite3.Error) as error:
             self._close()
+            # Its subclasses are for a disk that is full, locked or read-only.
+            if type(error) is sqlite3.DatabaseError:
+                with suppress(OSError):
+                    self.path.unlink()
+                    self._working = True
+                    self._progress.notice(f"The cache {self.path} was damaged, so it starts anew.")
+                    return
             self._progress.notice(
                 f"Going on without the cache {self.path} ({error}), so this run cannot be "
                 "resumed. Delete it, or set BARKID_CACHE to a folder that you may write in."

@@ -1,5 +1,6 @@
 """The commands for data sets."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -9,10 +10,10 @@ from barkid.cli import summaries
 from barkid.cli.options import AsJson, Data, Force, with_table_options
 from barkid.cli.terminal import PROGRESS, finish, show, show_json, tell
 from barkid.errors import OutputError
-from barkid.files import check_output
+from barkid.outputs import claim_output
 
 if TYPE_CHECKING:
-    from barkid.datasets.layout import TableOptions
+    from barkid.inventory.options import TableOptions
 
 
 @with_table_options
@@ -26,16 +27,16 @@ def check(
     """Find duplicates, leaks, shortcuts, misspelt labels and poor photos. Changes nothing."""
     import barkid
     from barkid.datasets.findings import write_page
+    from barkid.inventory.read import named_files
 
-    if output:
-        if output.suffix.lower() != ".html":
-            raise OutputError(f"{output}: end the page's name with .html. For JSON, use --json.")
-        check_output(output, [data], force=force)
-    result = barkid.check_data(data, table=table, progress=PROGRESS)
-    (show_json if as_json else summaries.show_check)(result)
-    if output:
-        write_page(result, output)
-        tell(f"Wrote {output}.")
+    if output and output.suffix.lower() != ".html":
+        raise OutputError(f"{output}: end the page's name with .html. For JSON, use --json.")
+    with claim_output(output, named_files(data, table), force=force) if output else nullcontext():
+        result = barkid.check_data(data, table=table, progress=PROGRESS)
+        (show_json if as_json else summaries.show_check)(result)
+        if output:
+            write_page(result, output)
+            tell(f"Wrote {output}.")
     finish(result.unreadable)
 
 

@@ -9,8 +9,8 @@ from barkid.cli.options import AsJson, ModelPath, with_table_options
 from barkid.cli.terminal import PROGRESS, finish, show, show_json, show_report_table, show_table
 
 if TYPE_CHECKING:
-    from barkid.datasets.layout import TableOptions
     from barkid.deployment.conversion import Converted
+    from barkid.inventory.options import TableOptions
 
 Species = Annotated[
     Path | None, Option(help="For the app: a table with a `species` column, to choose from.")

@@ -9,7 +9,7 @@ from barkid.cli.options import Device, Overrides, with_table_options
 from barkid.cli.terminal import PROGRESS, finish, show, show_report_table
 
 if TYPE_CHECKING:
-    from barkid.datasets.layout import TableOptions
+    from barkid.inventory.options import TableOptions
 
 MOST_ROWS_SHOWN = 30
 

@@ -6,23 +6,24 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from barkid.cli import summaries
-from barkid.cli.options import Force, Language, ModelPath, with_table_options
+from barkid.cli.options import Force, Language, ModelPath, with_survey_options
 from barkid.cli.terminal import PROGRESS, finish, show, standard_output, tell
 from barkid.text import count
 
 if TYPE_CHECKING:
-    from barkid.datasets.layout import TableOptions
+    from barkid.inventory.options import TableOptions
 
 _PUBLISHING = "Publishing (dwca)"
 
 
-@with_table_options
+@with_survey_options
 def identify(
     paths: Annotated[list[Path], Argument(help="Photos, or folders of them.")],
     table: "TableOptions",
     model: ModelPath = None,
     trees: Annotated[
-        str | None, Option(help="One answer for each tree: folders, bursts or a table's path.")
+        list[str] | None,
+        Option(help="One answer for each tree: folders, bursts or a table's path. May repeat."),
     ] = None,
     output: Annotated[
         Path | None, Option(help="A file to write; its ending sets the format.")
@@ -37,6 +38,10 @@ def identify(
     ignore_table_positions: Annotated[
         bool, Option("--ignore-table-positions", help="Take positions from the photos alone.")
     ] = False,
+    keep_column: Annotated[
+        list[str] | None,
+        Option(help="With --no-positions or dwca: keep this column of your table. May repeat."),
+    ] = None,
     force: Force = False,
     title: Annotated[
         str | None, Option(help="The survey's title.", rich_help_panel=_PUBLISHING)
@@ -64,7 +69,8 @@ def identify(
 
     loaded = Model(ModelFile(model))  # It goes on loading while the rest is imported.
     from barkid.survey.darwin_core import Publication
-    from barkid.survey.identify import SurveyOptions, write_survey
+    from barkid.survey.identify import write_survey
+    from barkid.survey.survey import SurveyOptions
 
     summary = write_survey(
         paths,
@@ -76,6 +82,7 @@ def identify(
             positions="none" if no_positions else "photos" if ignore_table_positions else "table",
             top=top,
             language=language,
+            keep_columns=keep_column or (),
         ),
         format=format,
         model=loaded,
@@ -85,7 +92,10 @@ def identify(
     )
     statuses, noun = summary.statuses, "tree" if trees else "photo"
     tally = ", ".join(f"{statuses[status]:,} {status}" for status in Status if statuses[status])
-    tell(f"{count(statuses.total(), noun)}: {tally}." + (f" Wrote {output}." if output else ""))
+    tell(
+        f"{count(statuses.total(), noun)}{tally and ': '}{tally}."
+        + (f" Wrote {output}." if output else "")
+    )
     if trees and summary.unreadable:
         tell(f"{count(summary.unreadable, 'file')} missing or unreadable: see the trees' warnings.")
     if statuses[Status.UNFAMILIAR] * 2 > statuses.total() - statuses[Status.ERROR]:
@@ -125,7 +135,8 @@ def demo(
 ) -> None:
     """Draw some trees, fit a model to them, and survey new ones. Needs no photos or network."""
     import barkid
-    from barkid.survey.identify import SurveyOptions, write_survey
+    from barkid.survey.identify import write_survey
+    from barkid.survey.survey import SurveyOptions
 
     result = barkid.demo(output, progress=PROGRESS)
     summaries.show_fit(result.fitted)

@@ -20,7 +20,7 @@ from barkid.cli.options import (
 from barkid.cli.terminal import PROGRESS, finish, show_json
 
 if TYPE_CHECKING:
-    from barkid.datasets.layout import TableOptions
+    from barkid.inventory.options import TableOptions
 
 
 @with_table_options

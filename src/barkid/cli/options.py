@@ -25,7 +25,9 @@ Names = Annotated[Path | None, Option(help="A table of each label's scientific a
 
 
 def _table_option(flag: str, kind: Any, help: str) -> Any:
-    return Annotated[kind | None, Option(flag, help=help, rich_help_panel="Reading a table")]
+    return Annotated[
+        kind | None, Option(flag, help=help, rich_help_panel="Reading tables and folders")
+    ]
 
 
 _TABLE_OPTIONS = {
@@ -40,23 +42,42 @@ _TABLE_OPTIONS = {
     ),
     "join": _table_option("--join", str, "How it ties to the first: CHILD_COLUMN=PARENT_COLUMN."),
     "sheet": _table_option("--sheet", str, "The sheet of an xlsx file."),
+    "encoding": _table_option(
+        "--encoding", str, "Of a CSV file that is not UTF-8, such as cp1252."
+    ),
+    "tree_depth": _table_option("--tree-depth", int, "How many levels of folders name a tree."),
+}
+_SURVEY_OPTIONS = {
+    "position_columns": _table_option(
+        "--position-column", list[str], "A column of points; or twice, for latitude and longitude."
+    ),
+    "date_column": _table_option("--date-column", str, "The column with the day of the visit."),
+    "date_order": _table_option("--date-order", str, "dmy or mdy, for dates such as 01/02/2026."),
 }
 
 
 def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
     """Turn a command's `table` parameter into the options that make up a `TableOptions`."""
+    return _with_options(command, _TABLE_OPTIONS)
 
+
+def with_survey_options(command: Callable[..., None]) -> Callable[..., None]:
+    """As `with_table_options`, and also those for a tree's position and date."""
+    return _with_options(command, _TABLE_OPTIONS | _SURVEY_OPTIONS)
+
+
+def _with_options(command: Callable[..., None], options: dict[str, Any]) -> Callable[..., None]:
     @wraps(command)
     def with_options(**values: Any) -> None:
-        from barkid.datasets.layout import TableOptions
+        from barkid.inventory.options import TableOptions
 
-        given = {name: value for name in _TABLE_OPTIONS if (value := values.pop(name))}
+        given = {name: value for name in options if (value := values.pop(name)) not in (None, [])}
         command(**values, table=TableOptions(**given))
 
     own = [it for it in inspect.signature(command).parameters.values() if it.name != "table"]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
-        for name, option in _TABLE_OPTIONS.items()
+        for name, option in options.items()
     ]
     with_options.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
     with_options.__annotations__ = {it.name: it.annotation for it in own + added}

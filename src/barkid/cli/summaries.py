@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from barkid.evaluation.evaluate import Evaluation
     from barkid.learning.fit import FitResult
     from barkid.model.card import Card
-    from barkid.scores import Confusion, Scores
+    from barkid.scores import Confusion
     from barkid.training.finish import TrainResult
 
 CASES_LISTED = 10
@@ -32,7 +32,7 @@ def show_card(card: Card, language: str) -> None:
     show()
     show_estimate(card)
     if card.test:
-        _show_scores("Test accuracy", card.test, "photo")
+        show(card.test.sentence("Test accuracy", "photo"))
     show()
     show_table(
         ["Species", "Common name", "Label", "Photos"],
@@ -46,7 +46,7 @@ def show_card(card: Card, language: str) -> None:
 def show_estimate(card: Card) -> None:
     estimate = card.estimate
     if scores := estimate.scores:
-        _show_scores("Expected accuracy", scores, "held-out photo")
+        show(scores.sentence("Expected accuracy", "held-out photo"))
         show(f"  Measured on {estimate.method}. {1 - scores.identified:.1%} will need review.")
         if estimate.upper_bound:
             show("  This is an upper bound: held-out photos may show a trunk that it learned.")
@@ -100,18 +100,8 @@ def show_training(result: TrainResult) -> None:
 
 def show_evaluation(result: Evaluation) -> None:
     show(f"{result.model} on {result.split} photos")
-    _show_scores("Accuracy", result, "photo")
-    tops = ", ".join(f"top-{k} {share:.1%}" for k, share in result.top_k.items())
-    show(f"  {tops}; by label {result.label_accuracy:.1%}.")
-    if result.by_tree:
-        _show_scores("Accuracy by tree", result.by_tree, "tree")
-    if strangers := result.unknown_labels:
-        show(
-            f"Of {count(strangers.count, 'photo')} of unknown labels, "
-            f"{strangers.identified:.1%} were given a name."
-        )
-    if result.left_out_as_learned:
-        show(f"Left out as learned from: {count(result.left_out_as_learned, 'photo')}.")
+    for line in result.in_words():
+        show(line)
     show()
     if result.robustness:
         from barkid.evaluation.robustness import robustness_table
@@ -169,20 +159,6 @@ def show_check(check: DataCheck) -> None:
             show(f"  and {len(finding.cases) - CASES_LISTED:,} more: use --json or --output.")
     if not found:
         show("No problems found.")
-
-
-def _show_scores(heading: str, scores: Scores, noun: str) -> None:
-    low, high = scores.interval
-    show(
-        f"{heading}: {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) "
-        f"over {count(scores.count, noun)}."
-    )
-    right = (
-        ""
-        if scores.identified_right is None
-        else f", and {scores.identified_right:.1%} of those right"
-    )
-    show(f"  {scores.identified:.1%} identified{right}. Calibration error (ECE) {scores.ece:.3f}.")
 
 
 def _show_confusions(confusions: list[Confusion]) -> None:

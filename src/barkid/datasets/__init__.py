@@ -1,1 +1,1 @@
-"""Labelled photos as people keep them: folders, tables, splits and checks."""
+"""An inventory as data to learn from: its labelled photos, their duplicates, splits and faults."""

@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 
 from barkid.datasets.dataset import load_dataset
-from barkid.datasets.layout import TableOptions
-from barkid.datasets.partition import units
-from barkid.datasets.scan import Entry, Unreadable, duplicate_sets, examine, scan
+from barkid.datasets.duplicates import duplicate_sets
+from barkid.datasets.scan import Entry, Unreadable, examine, scan
 from barkid.datasets.suspicions import Shortcut, shortcuts, similar_labels
 from barkid.files import PathLike
+from barkid.inventory.options import TableOptions
 from barkid.photos import quality
 from barkid.photos.facts import Facts
 from barkid.progress import QUIET, Progress
@@ -19,6 +19,8 @@ from barkid.text import encodable, natural_order
 
 
 class Filed(msgspec.Struct, frozen=True):
+    """A sample, as the JSON shows it."""
+
     path: str
     label: str
     split: str | None
@@ -39,6 +41,8 @@ class PoorPhoto(msgspec.Struct, frozen=True):
 
 
 class DataCheck(msgspec.Struct, frozen=True):
+    """Every finding. docs/data.md gives the rule for each."""
+
     photos: int
     labels: dict[str, LabelCount]
     imbalance: float
@@ -52,6 +56,10 @@ class DataCheck(msgspec.Struct, frozen=True):
     similar_labels: list[tuple[str, str]]
     shortcuts: list[Shortcut]
     quality: list[PoorPhoto]
+    unlabelled: list[str]
+    merged_labels: list[list[str]]
+    untrained_labels: list[str]
+    """Those with photos in `val` or `test`, and none to learn from."""
 
 
 EXAMPLES_PER_LABEL = 4
@@ -60,11 +68,14 @@ EXAMPLES_PER_LABEL = 4
 def check_data(
     data: PathLike, *, table: TableOptions | None = None, progress: Progress = QUIET
 ) -> DataCheck:
+    """Read every photo of a data set, and list what is wrong with it."""
+
     def read(path: Path) -> tuple[Facts, list[str]]:
         facts, photo = examine(path, quality.SIDE)
         return facts, quality.quality_warnings(photo.pixels)
 
-    entries, unreadable = scan(load_dataset(data, table, progress), read, progress)
+    dataset = load_dataset(data, table, progress)
+    entries, unreadable = scan(dataset.samples, read, progress)
     filed = [
         Filed(encodable(it.path), it.label, it.split, it.tree and encodable(it.tree))
         for it in (entry.sample for entry in entries)
@@ -84,7 +95,7 @@ def check_data(
         under_two_labels=[it for it in copy_sets if len({photo.label for photo in it}) > 1],
         split_leaks=[
             unit
-            for unit in _sharing(filed, units(entries))
+            for unit in (*copy_sets, *_sharing(filed, [entry.sample.trunk for entry in entries]))
             if len({photo.split for photo in unit} - {None}) > 1
         ],
         similar_labels=list(similar_labels(labels)),
@@ -94,6 +105,11 @@ def check_data(
             for photo, entry in zip(filed, entries, strict=True)
             if entry.content
         ],
+        unlabelled=[encodable(photo.path) for photo in dataset.unlabelled],
+        merged_labels=dataset.merged_labels,
+        untrained_labels=sorted(
+            labels.keys() - {it.label for it in dataset.samples if it.is_training}
+        ),
     )
 
 
@@ -101,7 +117,7 @@ def _sharing(filed: Sequence[Filed], keys: Sequence[object]) -> list[list[Filed]
     groups = defaultdict(list)
     for photo, key in zip(filed, keys, strict=True):
         groups[key].append(photo)
-    return [group for group in groups.values() if len(group) > 1]
+    return [group for key, group in groups.items() if key and len(group) > 1]
 
 
 def _count_labels(filed: Sequence[Filed]) -> dict[str, LabelCount]:

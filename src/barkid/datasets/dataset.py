@@ -1,188 +1,134 @@
-"""`DATA`: a folder for each label, or a table, as one list of labelled photos."""
+"""An inventory as the flat list of labelled photos that learning and scoring work on."""
 
-import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
 
-from barkid.datasets.field_exports import find_exports, holders, photos_beside, read_exports
-from barkid.datasets.layout import TableOptions
-from barkid.datasets.linked_tables import odk_files
-from barkid.datasets.records import CONFIRMED, GROUPING, Record, Records, read_records
 from barkid.errors import DataError
 from barkid.files import PathLike
-from barkid.photos.finder import Photo, find_photos
+from barkid.inventory.options import TableOptions
+from barkid.inventory.read import read_labelled
+from barkid.inventory.readers.folders import without_dates
+from barkid.inventory.trees import Inventory, Tree
+from barkid.outputs import check_output
+from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.text import count, encodable, fold, some, tidy
 
-Split: TypeAlias = Literal["train", "val", "test"]
-
 MAX_LABELS = 5_000
-OTHER = "other"
-SPLIT_NAMES: dict[str, Split] = {
-    "train": "train",
-    "training": "train",
-    "val": "val",
-    "valid": "val",
-    "validation": "val",
-    "test": "test",
-    "testing": "test",
-}
-# BarkNet 1.0: TREE_SPECIES_CIRCUMFERENCE_PHONE_DATE_TIME_N.jpg
-_BARKNET_NAME = re.compile(r"(?P<tree>\d+)_(?P<species>[A-Z]{3})_\d+_.+_\d{8}_\d{6}_\d+")
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
-    path: str
+class Sample(Photo):
+    """A photo with its tree's label."""
+
     label: str
     tree: str | None = None
-    """Names a tree among those of its label: people number each species from 1."""
-    split: Split | None = None
-    error: str | None = None
+    """Its tree's name among those of its label; None if nobody said which tree it shows."""
+    numbered_across_species: bool = False
+    """As its `Tree` has it."""
 
     @property
     def is_training(self) -> bool:
         return self.split in (None, "train")
 
     @property
-    def found(self) -> Photo:
-        return Photo(self.path, self.error)
+    def trunk(self) -> tuple[str, str] | None:
+        """Equal for photos that may show one trunk, and so must be held out together.
+
+        A tree 7 of one day and a tree 7 of the next may be one, as may BarkNet's tree 882, which
+        it files under two species.
+        """
+        if self.tree is None:
+            return None
+        return "" if self.numbered_across_species else self.label, without_dates(self.tree)
 
 
-def is_other(label: str) -> bool:
-    return fold(label) == OTHER
+@dataclass(frozen=True)
+class Dataset:
+    """What an inventory can teach."""
+
+    samples: list[Sample]
+    unlabelled: list[Photo]
+    merged_labels: list[list[str]]
+    """Each list has the spellings of one label, the one that is used first."""
 
 
-def input_files(data: PathLike, options: TableOptions | None) -> list[Path]:
-    """Every file that reading `data` may open, so that no output replaces one."""
-    child = [Path(options.child_table)] if options and options.child_table else []
-    exports = find_exports([Path(data)])
-    return [Path(data), *child, *odk_files(Path(data)), *exports, *holders(exports)]
+def load_dataset(
+    data: PathLike, options: TableOptions | None, progress: Progress, outputs: Iterable[Path] = ()
+) -> Dataset:
+    """Read `data` and take its labelled photos. None of `outputs` may be a file that was read."""
+    inventory = read_labelled(data, options, progress)
+    for output in outputs:
+        check_output(output, inventory.files, force=True)
+    dataset = dataset_of(inventory)
+    _report(Path(data), inventory, dataset, progress)
+    return dataset
 
 
-def load_dataset(data: PathLike, options: TableOptions | None, progress: Progress) -> list[Sample]:
-    path = Path(data)
-    if not path.exists():
-        raise DataError(f"{path} does not exist.")
-    options = options or TableOptions()
-    if exports := find_exports([path]):
-        _refuse_other_photos(path, exports)
-        samples = _from_table(path, read_exports(exports, progress), TableOptions(), progress)
-    elif path.is_dir():
-        samples = _from_folders(path, progress)
-    else:
-        samples = _from_table(path, read_records(path, options, progress), options, progress)
-    spellings = one_spelling([sample.label for sample in samples], progress)
-    if len(set(spellings.values())) > MAX_LABELS:
-        raise DataError(f"{path} has over {MAX_LABELS:,} labels: is the label column right?")
-    return [replace(sample, label=spellings[sample.label]) for sample in samples]
-
-
-def one_spelling(labels: list[str], progress: Progress) -> dict[str, str]:
-    """Map labels that differ only by case, spacing or Unicode form to the commonest spelling."""
+def dataset_of(inventory: Inventory) -> Dataset:
+    """Labels that differ only by case, spacing or Unicode form become their commonest spelling."""
+    trees = [(tree, inventory.label_of(tree)) for tree in inventory.trees]
+    uses = Counter(label for tree, label in trees for _ in tree.photos if label)
     variants = defaultdict(list)
-    for label, _ in Counter(labels).most_common():
+    for label in sorted(uses, key=lambda it: (-uses[it], it)):
         variants[fold(label)].append(label)
-    for alike in variants.values():
-        if len(alike) > 1:
-            progress.notice(
-                f"{some(map(repr, alike))} differ only by case, spacing or Unicode form, so "
-                f"they are one label: {tidy(alike[0])}."
-            )
-    return {label: encodable(tidy(alike[0])) for alike in variants.values() for label in alike}
+    spelling = {it: encodable(tidy(alike[0])) for alike in variants.values() for it in alike}
+    return Dataset(
+        [
+            _sample(it, tree, spelling[label])
+            for tree, label in trees
+            if label
+            for it in tree.photos
+        ],
+        [photo for tree, label in trees if not label for photo in tree.photos],
+        [list(map(encodable, alike)) for alike in variants.values() if alike[1:]],
+    )
 
 
-def _from_folders(root: Path, progress: Progress) -> list[Sample]:
-    found = [(item, Path(item.path).relative_to(root).parts) for item in find_photos([root])]
-    if not found:
-        raise DataError(f"{root} holds no photos.")
-    top_folders = {parts[0] for _, parts in found if len(parts) > 1}
-    split_folders = {name for name in top_folders if fold(name) in SPLIT_NAMES}
-    if split_folders and split_folders != top_folders:
-        raise DataError(
-            f"{root} has {some(sorted(split_folders))} beside "
-            f"{some(sorted(top_folders - split_folders))}: "
-            "put every label's folder inside train, val or test, or use none of those."
-        )
-    samples, loose = [], []
-    for item, parts in found:
-        split = SPLIT_NAMES[fold(parts[0])] if split_folders and len(parts) > 1 else None
-        folders = parts[bool(split) : None if Path(item.path).is_dir() else -1]
-        named = _BARKNET_NAME.match(parts[-1]) if parts else None
-        label = folders[0] if folders else named and named["species"]
-        tree = named["tree"] if named else tidy(folders[1]) if len(folders) > 1 else None
-        if label:
-            samples.append(Sample(item.path, label, tree, split, item.error))
-        else:
-            loose.append(item)
-    if not samples:
-        cause = loose[0].error or "put each species' photos in a folder that has its name"
-        raise DataError(f"{root} has no labelled photos: {cause}.")
-    if loose:
-        progress.notice(
-            f"Left out {count(len(loose), 'photo')} in no label's folder: "
-            f"{some(item.path for item in loose)}."
-        )
-    return samples
-
-
-def _refuse_other_photos(folder: Path, exports: list[Path]) -> None:
-    if others := [photo.path for photo in photos_beside(exports, [folder])]:
-        raise DataError(
-            f"{folder} holds field exports beside other photos ({some(others, 2)}). Keep them in "
-            "two folders; `fit --add-to` learns from one after the other."
-        )
-
-
-def _from_table(
-    table: Path, records: Records, options: TableOptions, progress: Progress
-) -> list[Sample]:
-    # A reviewed survey teaches only what a person confirmed.
-    reviewed = records.find(CONFIRMED) is not None and not options.label_column
-    label_column = records.find(CONFIRMED) if reviewed else records.label_column
-    confirmed = records.confirmed() if reviewed else {}
-    split_column, grouping = records.find("split"), records.find(GROUPING)
-    samples, unlabelled = [], []
-    for record in records.rows:
+def _sample(photo: Photo, tree: Tree, label: str) -> Sample:
+    name = (
+        tree.name.removeprefix(f"{tree.recorded_species}/") if tree.name != tree.tag else tree.name
+    )
+    return Sample(
+        photo.path,
+        label,
         # A tree that barkid made up may share its trunk with the next.
-        tree = None if record.text(grouping) in ("guess", "photo") else record.tree
-        for photo in record.photos:
-            named = _BARKNET_NAME.match(Path(photo.path).name)
-            label = record.text(label_column) and record.cells[label_column or ""].strip()
-            if reviewed:
-                label = confirmed.get(record.tree or "", label)
-            elif named:
-                label = label or named["species"]
-            if not label:
-                unlabelled.append(record.where)
-                continue
-            split = _split_of(record, split_column)
-            samples.append(
-                Sample(photo.path, label, tree or (named and named["tree"]), split, photo.error)
-            )
-    if samples and all(sample.error for sample in samples):
-        progress.notice(
-            f"No photo of {table} was found. If they are elsewhere, give --photos FOLDER."
-        )
-    if not samples and reviewed:
+        None if tree.grouping else name,
+        tree.numbered_across_species,
+        error=photo.error,
+        split=photo.split,
+        fold=photo.fold,
+    )
+
+
+def _report(data: Path, inventory: Inventory, dataset: Dataset, progress: Progress) -> None:
+    samples, unlabelled = dataset.samples, dataset.unlabelled
+    if not samples and inventory.is_review:
         raise DataError(
-            f"{table} has no confirmed tree with a photo: confirm some in the report or the app."
+            f"{data} has no confirmed tree with a photo: confirm some in the report or the app."
         )
     if not samples:
-        raise DataError(
-            f"{table} has no labelled photos: fill a `label` column, or give --label-column. "
-            f"Its other columns: {some(records.columns, 20) or 'none'}."
+        advice = (
+            "fill a `label` column, or give --label-column. Its other columns: "
+            f"{some(inventory.columns, 20) or 'none'}"
+            if inventory.files
+            else unlabelled[0].error or "put each species' photos in a folder that has its name"
+        )
+        raise DataError(f"{data} has no labelled photos: {advice}.")
+    if len({sample.label for sample in samples}) > MAX_LABELS:
+        raise DataError(f"{data} has over {MAX_LABELS:,} labels: is the label column right?")
+    if inventory.files and all(sample.error for sample in samples):
+        progress.notice(
+            f"No photo of {data} was found. If they are elsewhere, give --photos FOLDER."
         )
     if unlabelled:
-        cause = "that nobody confirmed" if reviewed else f"with no label (first: {unlabelled[0]})"
-        progress.notice(f"Left out {count(len(unlabelled), 'photo')} {cause}.")
-    return samples
-
-
-def _split_of(record: Record, column: str | None) -> Split | None:
-    text = record.text(column)
-    if text and fold(text) not in SPLIT_NAMES:
-        raise DataError(f"{record.where}: the split is '{text}', not train, val or test.")
-    return SPLIT_NAMES.get(fold(text))
+        cause = "that nobody confirmed" if inventory.is_review else "with no species"
+        listed = some((photo.path for photo in unlabelled), 3)
+        progress.notice(f"Left out {count(len(unlabelled), 'photo')} {cause}: {listed}.")
+    for alike in dataset.merged_labels:
+        progress.notice(
+            f"{some(map(repr, alike))} differ only by case, spacing or Unicode form, so "
+            f"they are one label: {tidy(alike[0])}."
+        )

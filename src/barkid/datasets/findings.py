@@ -1,16 +1,16 @@
 """A data check in words and pictures, for the terminal and the page alike."""
 
 import os
-import re
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 from barkid.datasets.check import DataCheck, Filed
 from barkid.errors import PhotoError
 from barkid.files import write_bytes
 from barkid.parallel import map_in_order
+from barkid.photos.finder import absolute, common_folder, name_within
 from barkid.photos.reader import read_photo
 from barkid.photos.thumbnail import thumbnail_url
 from barkid.templates import render
@@ -43,10 +43,22 @@ def summary(check: DataCheck) -> str:
 
 def findings(check: DataCheck) -> list[Finding]:
     """Only those that have cases, the gravest first."""
+    name = _namer(check)
 
-    folders = [Path(label.examples[0]).parent.parts for label in check.labels.values()]
-    shared = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
-    folder = f"{Path(*(names[0] for names in shared))}{os.sep}"
+    def filed(photos: Sequence[Filed], heading: str = "") -> Case:
+        listed = (
+            f"{name(it.path)} ({', '.join(filter(None, [it.label, it.split]))})" for it in photos
+        )
+        return Case(heading + some(listed), [photo.path for photo in photos])
+
+    def leak(photos: Sequence[Filed]) -> Case:
+        one_of_each = list({photo.split: photo for photo in reversed(photos)}.values())
+        is_copy = tuple(photos) in copies
+        return filed(
+            one_of_each, "copies of one photo: " if is_copy else f"tree {photos[0].tree}: "
+        )
+
+    copies = set(map(tuple, (*check.exact_duplicates, *check.near_duplicates)))
 
     def examples(*labels: str) -> list[str]:
         return [
@@ -58,22 +70,39 @@ def findings(check: DataCheck) -> list[Finding]:
     poor = defaultdict(list)
     for photo in check.quality:
         for warning in photo.warnings:
-            poor[warning].append(Case(photo.path, [photo.path]))
+            poor[warning].append(Case(name(photo.path), [photo.path]))
     found = [
         Finding(
             "Unreadable files",
             "They are left out. Copy them again from the camera.",
-            [Case(f"{file.path}: {file.error}", []) for file in check.unreadable],
+            [Case(f"{name(file.path)}: {file.error}", []) for file in check.unreadable],
         ),
         Finding(
             "One photo under two labels",
             "One label is wrong. fit and train leave out every copy until you remove that one.",
-            list(map(_case, check.under_two_labels)),
+            list(map(filed, check.under_two_labels)),
         ),
         Finding(
             "Leaks across splits",
             "A tree or a photo is on two sides, which flatters scores. Use barkid data split.",
-            list(map(_leak, check.split_leaks)),
+            list(map(leak, check.split_leaks)),
+        ),
+        Finding(
+            "Photos with no label",
+            "They are left out. Give each its species, or remove it.",
+            [Case(name(path), [path]) for path in check.unlabelled],
+        ),
+        Finding(
+            "Species with no training photos",
+            "fit and train never learn from test photos, so a model would not know these. Move "
+            "some of each one's trees to train.",
+            [Case(label, examples(label)) for label in check.untrained_labels],
+        ),
+        Finding(
+            "Labels that were merged",
+            "They differ only by case, spacing or Unicode form, and the first spelling is used. "
+            "If they are different species, rename one.",
+            [Case(" / ".join(map(repr, alike)), []) for alike in check.merged_labels],
         ),
         Finding(
             "Labels that look alike",
@@ -95,27 +124,23 @@ def findings(check: DataCheck) -> list[Finding]:
         Finding(
             "Exact duplicates",
             "Only one copy is learned.",
-            list(map(_case, check.exact_duplicates)),
+            list(map(filed, check.exact_duplicates)),
         ),
         Finding(
             "Near duplicates",
             "They add little, and are kept on one side of a split.",
-            list(map(_case, check.near_duplicates)),
+            list(map(filed, check.near_duplicates)),
         ),
         *(
             Finding(f"Quality: {warning}", "Look at these, and retake the poor ones.", cases)
             for warning, cases in poor.items()
         ),
     ]
-
-    def briefly(case: Case) -> Case:
-        """Without the folder that every label is in."""
-        return Case(re.sub(f"(^|[,:] ){re.escape(folder)}", r"\1", case.text), case.paths)
-
-    return [Finding(it.title, it.advice, list(map(briefly, it.cases))) for it in found if it.cases]
+    return [finding for finding in found if finding.cases]
 
 
 def write_page(check: DataCheck, path: Path) -> None:
+    """The findings as one HTML file, with their photos."""
     found = findings(check)
     pictured = {photo for label in check.labels.values() for photo in label.examples}
     for finding in found:
@@ -123,7 +148,12 @@ def write_page(check: DataCheck, path: Path) -> None:
             pictured.update(case.paths[:MOST_PHOTOS_IN_A_CASE])
     thumbnails = dict(map_in_order(_thumbnail, pictured))
     page = render(
-        "check.html", check=check, summary=summary(check), findings=found, thumbnails=thumbnails
+        "check.html",
+        check=check,
+        summary=summary(check),
+        findings=found,
+        name=_namer(check),
+        thumbnails=thumbnails,
     )
     write_bytes(path, page)
 
@@ -135,12 +165,11 @@ def _thumbnail(path: str) -> tuple[str, str | None]:
         return path, None
 
 
-def _case(photos: list[Filed]) -> Case:
-    return Case(some(photo.path for photo in photos), [photo.path for photo in photos])
-
-
-def _leak(photos: list[Filed]) -> Case:
-    one_of_each = {photo.split: photo for photo in reversed(photos)}.values()
-    tree = f"tree {photos[0].tree} of {photos[0].label}: " if photos[0].tree else ""
-    sides = ", ".join(f"{photo.path} ({photo.split})" for photo in one_of_each)
-    return Case(tree + sides, [photo.path for photo in one_of_each])
+def _namer(check: DataCheck) -> Callable[[str], str]:
+    """Gives a photo's path from the data set's own folder, so that a page names none above it."""
+    paths = [path for label in check.labels.values() for path in label.examples]
+    paths += [*check.unlabelled, *(file.path for file in check.unreadable)]
+    top = common_folder([Path(it) for it in {os.path.dirname(path) for path in paths}])  # noqa: PTH120
+    return lambda path: (
+        name_within(path, top) if top and absolute(path).is_relative_to(top) else Path(path).name
+    )

@@ -1,20 +1,20 @@
 """Dividing photos into parts that share no tree and no duplicate."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from barkid.datasets.scan import Entry, connected, copy_pairs
+from barkid.datasets.duplicates import connected, copy_pairs
+from barkid.datasets.scan import Entry
 from barkid.text import natural_order
 
 T = TypeVar("T")
 
 # Where only some of a label's photos name a tree, the rest are cut into this many runs.
 RUNS = 5
-MOST_SHARED_NAMES = 0.1
 
 
 def capture_order(entries: Sequence[Entry[T]]) -> list[Entry[T]]:
@@ -30,26 +30,14 @@ def capture_order(entries: Sequence[Entry[T]]) -> list[Entry[T]]:
 
 
 def units(entries: Sequence[Entry[Any]]) -> list[int]:
-    """A number for each photo, shared by photos of one tree and by duplicates."""
-    return connected(
-        len(entries), [*_same_tree(entries), *copy_pairs([it.facts for it in entries])]
-    )
-
-
-def _same_tree(entries: Sequence[Entry[Any]]) -> Iterator[tuple[int, int]]:
-    labels_of = defaultdict(set)
-    for entry in entries:
-        if entry.sample.tree is not None:
-            labels_of[entry.sample.tree].add(entry.sample.label)
-    # Where most names recur, each species was numbered from 1. Where few do, those few are
-    # one tree under two labels, as BarkNet's tree 882 is.
-    shared = sum(len(labels) > 1 for labels in labels_of.values())
-    numbered_by_label = shared > MOST_SHARED_NAMES * len(labels_of)
-    first: dict[tuple[str, str], int] = {}
-    for index, entry in enumerate(entries):
-        if entry.sample.tree is not None:
-            key = (entry.sample.label if numbered_by_label else "", entry.sample.tree)
-            yield first.setdefault(key, index), index
+    """A number for each photo, shared by photos of one trunk and by duplicates."""
+    first: dict[object, int] = {}
+    trunks = enumerate(entry.sample.trunk for entry in entries)
+    pairs = [(first.setdefault(trunk, index), index) for index, trunk in trunks if trunk]
+    numbers: list[int] = connected(
+        len(entries), [*pairs, *copy_pairs([it.facts for it in entries])]
+    ).tolist()
+    return numbers
 
 
 def partition(

@@ -1,17 +1,15 @@
 """Reading a data set's photos, and leaving out those that must not be learned from."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from barkid.datasets.dataset import Sample
+from barkid.datasets.duplicates import duplicate_sets
 from barkid.errors import PhotoError
 from barkid.parallel import map_in_order
 from barkid.photos.facts import Facts, facts_of
-from barkid.photos.likeness import near_pairs
 from barkid.photos.reader import DecodedPhoto, content_hash, read_photo
 from barkid.progress import Progress
 from barkid.text import count, some
@@ -21,6 +19,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Entry(Generic[T]):
+    """A sample whose photo has been read."""
+
     sample: Sample
     facts: Facts
     content: T
@@ -34,6 +34,7 @@ class Unreadable:
 
 
 def examine(path: Path, side: int) -> tuple[Facts, DecodedPhoto]:
+    """Read a photo at `side` pixels, with the facts that a data set needs of it."""
     photo = read_photo(path, side)
     return facts_of(photo, content_hash(path)), photo
 
@@ -44,6 +45,8 @@ def scan(
     progress: Progress,
     description: str = "Reading photos",
 ) -> tuple[list[Entry[T]], list[Unreadable]]:
+    """`read` every sample's photo, in parallel, and keep those that fail apart."""
+
     def attempt(sample: Sample) -> Entry[T] | Unreadable:
         try:
             if sample.error:
@@ -61,46 +64,6 @@ def report_unreadable(unreadable: Sequence[Unreadable], progress: Progress) -> N
     if unreadable:
         listed = some(f"{file.path} ({file.error})" for file in unreadable)
         progress.notice(f"Left out {count(len(unreadable), 'unreadable file')}: {listed}.")
-
-
-def connected(size: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
-    """For each of `size` items, the lowest-numbered item that `pairs` join it to."""
-    parents = list(range(size))
-
-    def root(item: int) -> int:
-        while parents[item] != item:
-            parents[item] = parents[parents[item]]
-            item = parents[item]
-        return item
-
-    for pair in pairs:
-        low, high = sorted(map(root, pair))
-        parents[high] = low
-    return [root(item) for item in range(size)]
-
-
-def copy_pairs(facts: Sequence[Facts]) -> Iterator[tuple[int, int]]:
-    """Pairs that join every photo to its exact and near duplicates."""
-    first: dict[str, int] = {}
-    for index, each in enumerate(facts):
-        if (earlier := first.setdefault(each.signature, index)) != index:
-            yield earlier, index
-    for one, another in _near_signatures(frozenset(first)):
-        yield first[one], first[another]
-
-
-@lru_cache(maxsize=1)
-def _near_signatures(signatures: frozenset[str]) -> list[tuple[str, str]]:
-    """Remembered, since the search is quadratic and each way of holding photos out needs it."""
-    listed = sorted(signatures)
-    return [(listed[one], listed[another]) for one, another in near_pairs(listed)]
-
-
-def duplicate_sets(facts: Sequence[Facts]) -> list[list[int]]:
-    members = defaultdict(list)
-    for index, root in enumerate(connected(len(facts), copy_pairs(facts))):
-        members[root].append(index)
-    return [indices for indices in members.values() if len(indices) > 1]
 
 
 def fit_to_learn(entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:

@@ -1,5 +1,6 @@
 """`barkid data split`: a table that says which photos train, validate and test."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,12 +8,14 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal, get_args
 
-from barkid.datasets.dataset import Sample, input_files, load_dataset
-from barkid.datasets.layout import TableOptions
+from barkid.datasets.dataset import Sample, load_dataset
 from barkid.datasets.partition import capture_order, partition
 from barkid.datasets.scan import Entry, Unreadable, examine, scan
 from barkid.errors import DataError, OutputError
-from barkid.files import PathLike, check_output, relative_to, write_whole
+from barkid.files import PathLike, relative_to, write_whole
+from barkid.inventory.options import TableOptions
+from barkid.inventory.read import named_files
+from barkid.outputs import claim_output
 from barkid.photos.facts import Facts
 from barkid.progress import QUIET, Progress
 from barkid.text import count, some, write_csv
@@ -50,19 +53,18 @@ def split_data(
         raise DataError(f"Split by one of {some(get_args(By))}, with a seed of 0 or more.")
     if output.suffix.lower() != ".csv":
         raise OutputError(f"{output}: a split is written as CSV, so end its name with .csv.")
-    check_output(output, input_files(data, table), force=force)
-    samples = load_dataset(data, table, progress)
-    if by == "tree" and any(sample.tree is None for sample in samples):
-        raise DataError("Not every photo names its tree: give trees, or leave out --by tree.")
-    if any(sample.split for sample in samples):
-        progress.notice(f"{data} has a split already; the new table does not follow it.")
-
-    divided, unreadable = divide(samples, by, parts, seed, bool(folds), progress)
+    with claim_output(output, named_files(data, table), force=force):
+        samples = load_dataset(data, table, progress, [output]).samples
+        if by == "tree" and any(sample.tree is None for sample in samples):
+            raise DataError("Not every photo names its tree: give trees, or leave out --by tree.")
+        if any(sample.split or sample.fold for sample in samples):
+            progress.notice(f"{data} has a split already; the new table does not follow it.")
+        divided, unreadable = divide(samples, by, parts, seed, bool(folds), progress)
+        write_samples(output, divided, "fold" if folds else "split")
     if by != "tree" and (by != "auto" or any(sample.tree is None for sample in samples)):
         progress.notice(
             "This split can put one trunk on two sides, so its scores are upper bounds."
         )
-    write_samples(output, divided, "fold" if folds else "split")
     return SplitResult(
         output, dict(sorted(Counter(part for _, part in divided).items())), unreadable
     )
@@ -88,6 +90,7 @@ def divide(
 
 
 def write_samples(path: Path, rows: Sequence[tuple[Sample, str | None]], column: str) -> None:
+    """Write a table that can be read as a data set, with each sample's part under `column`."""
     cells = ((relative_to(it.path, path.parent), it.label, it.tree, part) for it, part in rows)
     with write_whole(path) as file:
         write_csv(file, ["path", "label", "tree", column], cells)
@@ -126,7 +129,8 @@ def _read_all(
 def _regrouped(entry: Entry[None], by: By) -> Entry[None]:
     if by in ("auto", "tree"):
         return entry
-    tree = entry.sample.path if by == "photo" else None
+    # A hash, since the folders of a path could be taken for a visit's date.
+    tree = sha256(os.fsencode(entry.sample.path)).hexdigest() if by == "photo" else None
     return replace(entry, sample=replace(entry.sample, tree=tree))
 
 

@@ -32,10 +32,11 @@ def similar_labels(labels: Iterable[str]) -> Iterator[tuple[str, str]]:
     for label in sorted(labels):
         by_initial[fold(label)[:1]].append(label)
     for alike in by_initial.values():
-        yield from (pair for pair in combinations(alike, 2) if _look_like_one(*pair))
+        yield from (pair for pair in combinations(alike, 2) if look_like_one(*pair))
 
 
-def _look_like_one(first: str, second: str) -> bool:
+def look_like_one(first: str, second: str) -> bool:
+    """Whether one label is probably the other, misspelt or with its author added."""
     if re.findall(r"\d+", first) != re.findall(r"\d+", second):
         return False
     shorter, longer = sorted((first.casefold().split(), second.casefold().split()), key=len)

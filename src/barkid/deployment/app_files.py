@@ -1,24 +1,18 @@
 """The page's own files, and what it is told of the model and the crew's species."""
 
 import io
-from pathlib import Path
 from typing import Literal
 
 import msgspec
 from PIL import Image
 
-from barkid.datasets.layout import LABEL_NAMES
-from barkid.datasets.tables import read_sheets
-from barkid.errors import DataError
 from barkid.model.description import Description
 from barkid.photos import quality
 from barkid.photos.drawn import draw_bark
 from barkid.photos.reader import MAX_PIXELS, MIN_SIDE, OVERSAMPLING
 from barkid.templates import WEB
-from barkid.text import tidy
 
 PAGE = WEB / "phone"
-MAX_SPECIES = 20_000
 ICON_SIDES = (192, 512)
 # A map is smooth, so the page keeps only one row and column in this many.
 EVIDENCE_STEP = 4
@@ -43,18 +37,6 @@ def page_files(
         | {f"icon-{side}.png": _icon(side) for side in ICON_SIDES}
         | {"setup.json": msgspec.json.encode(setup)}
     )
-
-
-def read_species_list(table: Path) -> list[str]:
-    """A table with a `species` column."""
-    sheets = read_sheets(table, LABEL_NAMES)
-    found = ((sheet, column) for sheet in sheets if (column := sheet.find(LABEL_NAMES)))
-    if not (place := next(found, None)):
-        raise DataError(f"{table} has no column named species: put that word above the names.")
-    names = list(dict.fromkeys(filter(None, (tidy(row.text(place[1])) for row in place[0].rows))))
-    if not 0 < len(names) <= MAX_SPECIES:
-        raise DataError(f"{table} lists {len(names):,} species: give 1 to {MAX_SPECIES:,}.")
-    return names
 
 
 def _icon(side: int) -> bytes:

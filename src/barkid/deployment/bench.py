@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from barkid.datasets.layout import TableOptions
 from barkid.datasets.scan import Unreadable
 from barkid.deployment import timing
 from barkid.deployment.conversion import PRECISIONS, Converted, Converter
@@ -16,6 +15,7 @@ from barkid.deployment.runtimes import RUNTIMES
 from barkid.deployment.trial_photos import drawn_photos, labelled_photos
 from barkid.errors import BarkidError, DataError, ModelError
 from barkid.files import PathLike
+from barkid.inventory.options import TableOptions
 from barkid.model.runtime import Model, as_model
 from barkid.parallel import core_count
 from barkid.progress import QUIET, Progress

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from barkid.deployment.trial_photos import UNKNOWN_SPECIES, TrialPhotos
 from barkid.model.card import Thresholds
-from barkid.model.decision import SpeciesIndex, passes_gates, photo_status
+from barkid.model.decision import SpeciesIndex, photo_votes
 from barkid.model.graphs import Floats
 from barkid.model.results import Status
 
@@ -29,10 +29,9 @@ class Answers:
     def of(
         cls, outputs: Mapping[str, Floats], thresholds: Thresholds, species: SpeciesIndex
     ) -> "Answers":
-        merged = species.merge(outputs["probabilities"])
-        familiar = passes_gates(outputs["familiarity"], thresholds.gates)
-        pairs = zip(merged.max(1), familiar, strict=True)
-        return cls(merged.argmax(1), np.array([photo_status(*it, thresholds) for it in pairs]))
+        probabilities = outputs["probabilities"]
+        votes = photo_votes(probabilities, outputs["familiarity"], species, thresholds)
+        return cls(species.merge(probabilities).argmax(1), np.array([it.status for it in votes]))
 
 
 class Tally(msgspec.Struct, frozen=True):

@@ -1,22 +1,24 @@
 """`barkid export`: a checked ONNX or TFLite file, or the phone app."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from barkid.datasets.dataset import input_files
-from barkid.datasets.layout import TableOptions
 from barkid.datasets.scan import Unreadable
 from barkid.deployment import site
-from barkid.deployment.app_files import read_species_list
 from barkid.deployment.conversion import PRECISIONS, Converted, Converter
 from barkid.deployment.runtimes import require_litert
 from barkid.deployment.trial_photos import drawn_photos, labelled_photos
 from barkid.errors import DataError, ModelError, OutputError
-from barkid.files import PathLike, check_output, write_bytes
+from barkid.files import PathLike, write_bytes
+from barkid.inventory.options import TableOptions
+from barkid.inventory.read import named_files
+from barkid.inventory.readers.species_list import read_species_list
 from barkid.model.description import describe_model
 from barkid.model.runtime import Model, as_model
+from barkid.outputs import check_output, claim_output
 from barkid.progress import QUIET, Progress
 from barkid.text import some
 
@@ -59,50 +61,56 @@ def export(
 ) -> ExportResult:
     """`replace` overwrites an earlier export. `force` does too, and accepts a failed check."""
     path, replace = Path(output), replace or force
-    if to == "web" and (path / site.WORKER).is_file() and not replace:
-        raise OutputError(f"{path} exists already: name another output, or use --replace.")
     _check_choices(to, precision, data, for_web=bool(species or collect_only))
-    names = read_species_list(Path(species)) if species else []
+    if collect_only and (model or data):
+        raise DataError("An app that only collects has no model: drop --model and --data.")
+    names = read_species_list(Path(species), table.encoding if table else None) if species else []
     if collect_only:
-        if model or data:
-            raise DataError("An app that only collects has no model: drop --model and --data.")
-        site.check_folder(path)
-        return ExportResult(path, site.write_site(path, names, {}), None, [])
+        with _claim(path, to, [], replace):
+            return ExportResult(path, site.write_site(path, names, {}), None, [])
 
-    loaded, beside = as_model(model), Path(f"{path}.json")
-    if to == "web":
-        site.check_folder(path)
-    else:
-        inputs = [loaded.file.path, *(input_files(data, table) if data else [])]
-        if path.suffix.lower() == ".barkid":
-            raise OutputError(f"{path} would pass for a barkid model: end it with .{to}.")
-        for file in (path, beside):
-            check_output(file, inputs, force=replace, flag="--replace")
-    runtime = site.fetch_runtime(progress) if to == "web" else {}
-
-    photos = (
-        labelled_photos(loaded, data, table, progress, tunes=precision != "fp32")
-        if data
-        else drawn_photos(loaded)
-    )
-    converter = Converter(loaded, photos, progress)
-    converted = converter.convert(
-        "onnx" if to == "web" else to, precision, with_evidence=to == "web"
-    )
-    if converter.is_quantised:
-        progress.notice("This model's backbone is in int8 already, so it is exported as it is.")
-    _accept(converted, force, progress)
-    description = describe_model(loaded, converted.thresholds)
-    if to == "web":
-        files = runtime | {site.GRAPH: converted.content}
-        size = site.write_site(path, names, files, description)
-    else:
-        facts = {"precision": converted.precision, "check": converted.comparison}
-        text = msgspec.json.encode(msgspec.structs.asdict(description) | facts)
-        write_bytes(path, converted.content)
-        write_bytes(beside, msgspec.json.format(text))
-        size = len(converted.content)
+    loaded = as_model(model)
+    with _claim(path, to, [loaded.file.path, *(named_files(data, table) if data else [])], replace):
+        runtime = site.fetch_runtime(progress) if to == "web" else {}
+        outputs = [] if to == "web" else [path]
+        photos = (
+            labelled_photos(
+                loaded, data, table, progress, tunes=precision != "fp32", outputs=outputs
+            )
+            if data
+            else drawn_photos(loaded)
+        )
+        converter = Converter(loaded, photos, progress)
+        converted = converter.convert(
+            "onnx" if to == "web" else to, precision, with_evidence=to == "web"
+        )
+        if converter.is_quantised:
+            progress.notice("This model's backbone is in int8 already, so it is exported as it is.")
+        _accept(converted, force, progress)
+        description = describe_model(loaded, converted.thresholds)
+        if to == "web":
+            files = runtime | {site.GRAPH: converted.content}
+            size = site.write_site(path, names, files, description)
+        else:
+            facts = {"precision": converted.precision, "check": converted.comparison}
+            text = msgspec.json.encode(msgspec.structs.asdict(description) | facts)
+            write_bytes(path, converted.content)
+            write_bytes(Path(f"{path}.json"), msgspec.json.format(text))
+            size = len(converted.content)
     return ExportResult(path, size, converted, photos.unreadable)
+
+
+def _claim(path: Path, to: str, inputs: list[Path], replace: bool) -> AbstractContextManager[None]:
+    if to == "web":
+        if (path / site.WORKER).is_file() and not replace:
+            raise OutputError(f"{path} exists already: name another output, or use --replace.")
+        site.check_folder(path)
+        return claim_output(path / site.WORKER, inputs, force=replace, flag="--replace")
+    if path.suffix.lower() == ".barkid":
+        raise OutputError(f"{path} would pass for a barkid model: end it with .{to}.")
+    for file in (path, Path(f"{path}.json")):
+        check_output(file, inputs, force=replace, flag="--replace")
+    return claim_output(path, inputs, force=replace, flag="--replace")
 
 
 def _check_choices(to: str, precision: str, data: PathLike | None, *, for_web: bool) -> None:

@@ -12,8 +12,9 @@ import msgspec
 
 from barkid.deployment.app_files import page_files
 from barkid.errors import BarkidError, OutputError
-from barkid.files import cache_folder, check_output, write_bytes
+from barkid.files import cache_folder, write_bytes
 from barkid.model.description import Description
+from barkid.outputs import check_output
 from barkid.photos.finder import is_hidden
 from barkid.progress import Progress
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from barkid.datasets.dataset import Sample, load_dataset
-from barkid.datasets.layout import TableOptions
 from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, scan
 from barkid.errors import DataError
 from barkid.files import PathLike
+from barkid.inventory.options import TableOptions
 from barkid.model.naming import LabelLookup
 from barkid.model.runtime import Model
 from barkid.photos.drawn import PATTERNS, draw_bark
@@ -51,9 +52,13 @@ def labelled_photos(
     progress: Progress,
     *,
     tunes: bool = True,
+    outputs: Sequence[Path] = (),
 ) -> TrialPhotos:
     """It is checked on the test rows, or else the val rows, or else every third photo."""
-    lookup, samples = LabelLookup(model.card.labels), load_dataset(data, table, progress)
+    lookup, samples = (
+        LabelLookup(model.card.labels),
+        load_dataset(data, table, progress, outputs).samples,
+    )
     known = {it.label: at for it in samples if (at := lookup.find(it.label)) is not None}
     if not known:
         labels = some(sorted({sample.label for sample in samples}))

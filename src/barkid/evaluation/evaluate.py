@@ -2,34 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from barkid.datasets.dataset import SPLIT_NAMES, Sample, load_dataset
-from barkid.datasets.layout import TableOptions
+from barkid.datasets.dataset import Sample, load_dataset
 from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, scan
 from barkid.errors import DataError
+from barkid.evaluation.overlap import not_learned, reasons_for_an_upper_bound
 from barkid.evaluation.robustness import Altered, robustness_table, score_altered
-from barkid.files import PathLike, check_output, write_bytes
+from barkid.files import PathLike, write_bytes
+from barkid.inventory.options import TableOptions
+from barkid.inventory.read import named_files
+from barkid.inventory.readers.splits import SPLIT_NAMES
 from barkid.learning.head_graph import INVERSE_TEMPERATURE, head_weights
 from barkid.model.decision import Vote, tree_verdict
-from barkid.model.memory import Memory
 from barkid.model.naming import LabelLookup
 from barkid.model.results import Status
 from barkid.model.runtime import Model, as_model
 from barkid.photos.facts import Facts
-from barkid.photos.likeness import SAME_SHOT_BITS, near_pairs
 from barkid.progress import QUIET, Progress
 from barkid.reporting import metrics
 from barkid.reporting.answers import Answers, answer_parts
-from barkid.reporting.document import PAGE, Report
+from barkid.reporting.document import FIGURES, Report, claim_report
 from barkid.reporting.metrics import ClassScores, ConfusionMatrix
 from barkid.scores import Confusion, Scores, score, worst_confusions
 from barkid.text import count, encodable, some
-
-FIGURES = "evaluation.json"
 
 
 class UnknownLabels(msgspec.Struct, frozen=True):
@@ -57,6 +57,31 @@ class Evaluation(Scores, frozen=True, kw_only=True):
     robustness: dict[str, Altered] | None
     left_out_as_learned: int
     unreadable: list[Unreadable]
+    upper_bound: bool
+    """New trees may do worse than these photos, for the reasons in `caveats`."""
+    caveats: list[str]
+
+    def in_words(self) -> list[str]:
+        """What the scores cover and what they leave out, for the terminal and the page alike."""
+        tops = ", ".join(f"top-{k} {share:.1%}" for k, share in self.top_k.items())
+        lines = [
+            self.sentence("Accuracy", "photo"),
+            f"By rank: {tops}. By label: {self.label_accuracy:.1%}.",
+        ]
+        if self.by_tree:
+            lines.append(self.by_tree.sentence("Accuracy by tree", "tree"))
+        if self.upper_bound:
+            lines.append(" ".join(["These scores are an upper bound.", *self.caveats]))
+        if unknown := self.unknown_labels:
+            lines.append(
+                f"Not in these scores: {count(unknown.count, 'photo')} of unknown labels, of which "
+                f"{unknown.identified:.1%} were given a name, wrongly."
+            )
+        if self.left_out_as_learned:
+            lines.append(f"Left out as learned from: {count(self.left_out_as_learned, 'photo')}.")
+        if self.unreadable:
+            lines.append(f"Left out as unreadable: {count(len(self.unreadable), 'file')}.")
+        return lines
 
 
 def evaluate(
@@ -70,11 +95,31 @@ def evaluate(
     force: bool = False,
     progress: Progress = QUIET,
 ) -> Evaluation:
-    """Score on one split, on `all`, or on every photo if the data has no splits."""
-    loaded = as_model(model)
-    for name in (FIGURES, PAGE) if output else ():
-        check_output(Path(output or "", name), [Path(data), loaded.file.path], force=force)
-    samples, split = _choose(load_dataset(data, table, progress), split)
+    """Score on one split, on `all`, or on every photo if the data has no splits.
+
+    `output` is a folder for a report.
+    """
+    loaded, folder = as_model(model), Path(output) if output else None
+    inputs = [*named_files(data, table), loaded.file.path]
+    with claim_report(folder, inputs, force=force) if folder else nullcontext():
+        samples, split = _choose(load_dataset(data, table, progress).samples, split)
+        result, answers = _evaluate(loaded, samples, split, robustness, progress)
+        if folder:
+            report = Report(loaded.card.name, [], answer_parts(answers, result))
+            report.notes = [
+                f"On {split} photos of {Path(data).resolve().name}.",
+                *result.in_words(),
+            ]
+            if result.robustness:
+                report.parts.append(robustness_table(result, result.robustness))
+            report.write(folder)
+            write_bytes(folder / FIGURES, msgspec.json.format(msgspec.json.encode(result)))
+    return result
+
+
+def _evaluate(
+    loaded: Model, samples: list[Sample], split: str, robustness: bool, progress: Progress
+) -> tuple[Evaluation, Answers]:
     lookup = LabelLookup(loaded.card.labels)
     known = {label: lookup.find(label) for label in {sample.label for sample in samples}}
     unknown = sorted(label for label, index in known.items() if index is None)
@@ -89,15 +134,15 @@ def evaluate(
 
     entries, unreadable = scan(samples, look, progress, "Identifying")
     report_unreadable(unreadable, progress)
-    fresh = _not_learned(entries, loaded.file.memory, split, progress)
+    fresh = not_learned(entries, loaded.file.memory, split, progress)
     scored = [entry for entry in fresh if known[entry.sample.label] is not None]
     if not scored:
         cause = "the model learned from all of them" if entries else "none could be read"
         raise DataError(f"No photos remain to evaluate: {cause}. Give it new photos.")
-    strangers = [
+    named_wrongly = [
         it.content.status == Status.IDENTIFIED for it in fresh if it.sample.label in unknown
     ]
-    if strangers:
+    if named_wrongly:
         progress.notice(f"The model does not know {some(unknown)}: those are scored apart.")
 
     labels = np.array([known[entry.sample.label] for entry in scored])
@@ -110,7 +155,8 @@ def evaluate(
     paths = [entry.sample.path for entry in scored]
     answers = Answers(loaded.card, truths, merged, float(inverse_temperature), paths)
     pairs = answers.pairs
-    trees = [(it.sample.label, it.sample.tree or it.sample.path) for it in scored]
+    trees = [it.sample.trunk or it.sample.path for it in scored]
+    caveats = reasons_for_an_upper_bound(scored, loaded.file)
     result = Evaluation(
         **msgspec.structs.asdict(_score(loaded, votes, truths.tolist(), trees)),
         model=loaded.card.name,
@@ -123,21 +169,16 @@ def evaluate(
         confusion_matrix=metrics.confusions(*pairs),
         worst_pairs=worst_confusions(*pairs),
         by_tree=_score_trees(loaded, scored, truths.tolist()),
-        unknown_labels=UnknownLabels(len(strangers), float(np.mean(strangers)))
-        if strangers
+        unknown_labels=UnknownLabels(len(named_wrongly), float(np.mean(named_wrongly)))
+        if named_wrongly
         else None,
         robustness=score_altered(loaded, paths, truths.tolist(), progress) if robustness else None,
         left_out_as_learned=len(entries) - len(fresh),
         unreadable=[Unreadable(encodable(it.path), it.error) for it in unreadable],
+        upper_bound=bool(caveats),
+        caveats=caveats,
     )
-    if output:
-        write_bytes(Path(output, FIGURES), msgspec.json.format(msgspec.json.encode(result)))
-        notes = [f"On {split} photos of {Path(data).resolve().name} that it did not learn from."]
-        report = Report(loaded.card.name, notes, answer_parts(answers, result))
-        if result.robustness:
-            report.parts.append(robustness_table(result, result.robustness))
-        report.write(Path(output))
-    return result
+    return result, answers
 
 
 def _choose(samples: list[Sample], split: str) -> tuple[list[Sample], str]:
@@ -151,35 +192,6 @@ def _choose(samples: list[Sample], split: str) -> tuple[list[Sample], str]:
             f"The data has no {split} photos: give --split {some(sorted(present))} or all."
         )
     return [sample for sample in samples if sample.split == SPLIT_NAMES[split]], SPLIT_NAMES[split]
-
-
-def _not_learned(
-    entries: list[Entry[Vote]], memory: Memory, split: str, progress: Progress
-) -> list[Entry[Vote]]:
-    """Its `val` photos chose its thresholds, so they too are left out unless asked for."""
-    learned = [photo for photo in memory.photos if split != "val" or photo.split == "train"]
-    hashes = {*memory.backbone_hashes, *(photo.hash for photo in learned)}
-    signatures = [entry.facts.signature for entry in entries]
-    remembered = [photo.signature for photo in learned]
-    copies = {index for index, _ in near_pairs(signatures, remembered, SAME_SHOT_BITS)}
-    fresh = [
-        entry
-        for index, entry in enumerate(entries)
-        if index not in copies and entry.facts.hash not in hashes
-    ]
-    if len(fresh) < len(entries):
-        progress.notice(
-            f"Left out {count(len(entries) - len(fresh), 'photo')} that the model learned from "
-            "or was tuned on, counting resized or recompressed copies."
-        )
-    if retakes := {at for at, _ in near_pairs([it.facts.signature for it in fresh], remembered)}:
-        progress.notice(
-            f"Kept {count(len(retakes), 'near duplicate')} of its photos, such as a second shot "
-            "of one patch. Those flatter it."
-        )
-    if not {photo.hash for photo in memory.photos}.isdisjoint(it.facts.hash for it in fresh):
-        progress.notice("The model's thresholds were set on these photos, so this flatters it.")
-    return fresh
 
 
 def _score(

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from barkid.datasets.layout import TableOptions
 from barkid.files import PathLike
+from barkid.inventory.options import TableOptions
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ import msgspec
 import numpy as np
 import torch
 
-from barkid.datasets.dataset import OTHER, Sample
+from barkid.datasets.dataset import Sample
 from barkid.datasets.split import write_samples
 from barkid.errors import ModelError, OutputError
 from barkid.experiments.costs import Cost, cost_of_graph, cost_of_network
 from barkid.files import write_bytes
+from barkid.inventory.trees import OTHER
 from barkid.learning.fit import fit
 from barkid.model.runtime import load
 from barkid.progress import Progress

@@ -18,7 +18,7 @@ from barkid.files import write_bytes
 from barkid.progress import SILENT
 from barkid.reporting.answers import classification_table
 from barkid.reporting.document import Gallery, Table
-from barkid.text import fold
+from barkid.text import fold, natural_order
 from barkid.training.recipe import BARKNET, Recipe, Resampling
 from barkid.training.resample import resample
 from barkid.training.tensors import PhotoTensors
@@ -30,7 +30,11 @@ RECIPE = "resnet101"
 def crossval(setting: Setting) -> Study:
     samples, recipe = setting.samples(), setting.recipe(RECIPE)
     parts = {f"fold-{number}": 1 / FOLDS for number in range(1, FOLDS + 1)}
-    divided, _ = divide(samples, "photo", parts, seed=42, folds=True, progress=SILENT)
+    divided = [(sample, f"fold-{sample.fold}") for sample in samples]
+    if given := sorted({part for sample, part in divided if sample.fold}, key=natural_order):
+        parts = dict.fromkeys(given, 1 / len(given))
+    else:
+        divided, _ = divide(samples, "photo", parts, seed=42, folds=True, progress=SILENT)
     folds = {
         name: [
             replace(sample, split="test" if part == name else "train") for sample, part in divided
@@ -39,7 +43,7 @@ def crossval(setting: Setting) -> Study:
     }
     runs = [Run(name, rows, recipe) for name, rows in folds.items()]
     runs += [
-        Run(f"epochs-{epochs}", folds["fold-1"], msgspec.structs.replace(recipe, epochs=epochs))
+        Run(f"epochs-{epochs}", runs[0].samples, msgspec.structs.replace(recipe, epochs=epochs))
         for epochs in setting.options.sweep_epochs
     ]
     if source := setting.options.other_source:

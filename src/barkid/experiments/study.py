@@ -6,13 +6,14 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any, cast
 
-from barkid.datasets.dataset import Sample, Split, load_dataset
+from barkid.datasets.dataset import Sample, load_dataset
 from barkid.datasets.split import By, divide
 from barkid.errors import DataError
 from barkid.experiments.budgets import Budget, within_budget
 from barkid.experiments.options import ExperimentOptions
 from barkid.experiments.runs import Outcome, Run
 from barkid.files import PathLike
+from barkid.photos.photo import Split
 from barkid.progress import SILENT, Progress
 from barkid.reporting import metrics
 from barkid.reporting.document import Cell, Gallery, Table, percent
@@ -33,7 +34,7 @@ class Setting:
         if data is None and len(self.data) > 1:
             raise DataError("Only `transfer` takes several data sets.")
         loaded = load_dataset(data or self.data[0], self.options.table, self.progress)
-        return within_budget(loaded, self.budget)
+        return within_budget(loaded.samples, self.budget)
 
     def with_split(self, data: PathLike | None = None) -> list[Sample]:
         """The data's own split if it has test rows, or else the first paper's."""

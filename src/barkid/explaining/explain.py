@@ -10,13 +10,15 @@ from PIL import Image
 
 from barkid.errors import OutputError, PhotoError
 from barkid.explaining.evidence import EvidenceMapper, enlarge
-from barkid.files import PathLike, as_paths, check_output, write_whole
+from barkid.files import PathLike, as_paths, write_whole
 from barkid.model.graphs import Floats
 from barkid.model.naming import Namer
 from barkid.model.results import Identification, Status
 from barkid.model.runtime import Model, Prediction, as_model, to_result
+from barkid.outputs import check_output, reserve
 from barkid.parallel import map_in_order
-from barkid.photos.finder import Photo, common_folder, name_within, require_photos
+from barkid.photos.finder import common_folder, find_photos, name_within, require_photos
+from barkid.photos.photo import Photo
 from barkid.photos.reader import DecodedPhoto, read_photo
 from barkid.photos.thumbnail import in_proportion
 from barkid.progress import QUIET, Progress
@@ -43,7 +45,7 @@ def explain(
     progress: Progress = QUIET,
 ) -> list[Explanation]:
     roots, folder, loaded = as_paths(photos), Path(output), as_model(model)
-    found, top = require_photos(roots), common_folder(roots)
+    found, top = require_photos(roots, find_photos(roots)), common_folder(roots)
     pictures = {it: folder / (name_within(it.path, top).replace(":", "") + SUFFIX) for it in found}
     _refuse_beside_photos(folder, roots)
     for picture in pictures.values():
@@ -66,7 +68,8 @@ def explain(
             side_by_side(large, evidence).save(file, "JPEG", quality=90)
         return Explanation(result, pictures[item])
 
-    return list(progress.track(map_in_order(explain_one, found), "Explaining", len(found)))
+    with reserve(next(iter(pictures.values()))):
+        return list(progress.track(map_in_order(explain_one, found), "Explaining", len(found)))
 
 
 def side_by_side(photo: DecodedPhoto, evidence: Floats) -> Image.Image:

@@ -10,6 +10,7 @@ import safetensors.numpy
 
 from barkid.errors import ModelError
 from barkid.files import PathLike
+from barkid.learning.downloads import download_failure
 from barkid.learning.eight_bits import simplified, with_integer_products
 from barkid.learning.half_precision import store_as_half
 from barkid.model.card import BackboneInfo
@@ -62,6 +63,8 @@ class FrozenBackbone:
     graph: bytes
     learned_from: frozenset[str] = frozenset()
     """Hashes of the photos that trained it; they cannot validate a head on top of it."""
+    credit: str = ""
+    """What the licence of those photos asks every model on it to say."""
 
 
 def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) -> FrozenBackbone:
@@ -85,9 +88,14 @@ def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) 
 
 
 def backbone_of(model: ModelFile) -> FrozenBackbone:
+    """The backbone inside a model file."""
     memory = model.memory
     learned = frozenset(memory.backbone_hashes) if model.card.made_by == "fit" else memory.learned
-    return FrozenBackbone(model.card.backbone, model.backbone, learned)
+    credit = model.card.credit
+    # barkid 0.1 left the credit out of models that it fitted on the built-in backbone.
+    if not credit and learned and (builtin := ModelFile()).memory.learned == learned:
+        credit = builtin.card.credit
+    return FrozenBackbone(model.card.backbone, model.backbone, learned, credit)
 
 
 def _from_folder(pretrained: Pretrained, folder: Path) -> bytes:
@@ -118,8 +126,8 @@ def _from_hub(pretrained: Pretrained, progress: Progress) -> bytes:
         )
     except Exception as error:  # Each HTTP library beneath it has errors of its own.
         raise ModelError(
-            f"The weights of {pretrained.repository} are not cached and could not be downloaded "
-            f"({type(error).__name__}): this machine seems to be offline. Connect once, give "
+            f"The weights of {pretrained.repository} are not cached and could not be downloaded: "
+            f"{download_failure(error)}. Put that right, give "
             "--weights FOLDER, or use --backbone builtin, which needs no download."
         ) from error
     if content := _verified(pretrained, Path(file)):

@@ -13,7 +13,7 @@ from barkid.learning.backbones import DINO
 from barkid.learning.head_graph import ANGLE, DISTANCE, NOT_OTHER, HeadOutput
 from barkid.learning.texture_head import Indices
 from barkid.model.card import BackboneInfo, Label, Thresholds
-from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_status, tree_verdict
+from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_votes, tree_verdict
 from barkid.model.graphs import Floats
 from barkid.model.results import Status
 from barkid.scores import Confusion, Scores, score, worst_confusions
@@ -43,12 +43,7 @@ class Calibration:
 
     def votes(self, output: HeadOutput, species: SpeciesIndex) -> list[Vote]:
         probabilities = _probabilities(output, self.inverse_temperature, species)
-        familiar = passes_gates(output.familiarity, self.thresholds.gates)
-        confidence = species.merge(probabilities).max(1)
-        return [
-            Vote(photo_status(sureness, passes, self.thresholds), row)
-            for sureness, passes, row in zip(confidence, familiar, probabilities, strict=True)
-        ]
+        return photo_votes(probabilities, output.familiarity, species, self.thresholds)
 
 
 def shares_kept(backbone: BackboneInfo, species: int) -> dict[str, float]:

@@ -1,31 +1,34 @@
 """`barkid fit`: a frozen backbone, the texture head, calibration and gates."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from barkid.datasets.dataset import OTHER, Sample, input_files, is_other, load_dataset
-from barkid.datasets.layout import TableOptions
+from barkid.datasets.dataset import Sample, load_dataset
 from barkid.datasets.partition import capture_order
 from barkid.datasets.scan import Entry, Unreadable, fit_to_learn, report_unreadable
 from barkid.errors import DataError, ModelError, PhotoError
-from barkid.files import PathLike, check_output
+from barkid.files import PathLike
+from barkid.inventory.options import TableOptions
+from barkid.inventory.read import named_files
 from barkid.learning import training_set
+from barkid.learning.adding import earlier_model, may_share_trunks, recall, respelt
 from barkid.learning.backbones import FrozenBackbone, backbone_of, load_backbone
 from barkid.learning.calibration import Calibration, HeldOut, calibrate
 from barkid.learning.features import Features, extract_features
 from barkid.learning.head_graph import NOT_OTHER, apply_head, gate_names, head_graph
-from barkid.learning.poses import POSES
 from barkid.learning.texture_head import TextureHead
 from barkid.learning.validation import (
     FOLDS,
     ConditionScore,
     FeatureSet,
     cross_validate,
+    given_folds,
+    leaks_across,
     score_conditions,
 )
 from barkid.learning.validation_report import held_out_report
@@ -33,12 +36,12 @@ from barkid.model.card import Card, Label, Thresholds
 from barkid.model.decision import SpeciesIndex
 from barkid.model.file import BUILTIN, ModelFile, write_model
 from barkid.model.memory import Memory
-from barkid.model.naming import LabelLookup, check_language
+from barkid.model.naming import check_language
+from barkid.outputs import claim_output
 from barkid.parallel import map_in_order
-from barkid.photos.facts import Facts
 from barkid.photos.reader import content_hash
 from barkid.progress import QUIET, SILENT, Progress
-from barkid.reporting.document import PAGE
+from barkid.reporting.document import claim_report, remove_report
 from barkid.text import count, encodable
 from barkid.version import __version__
 
@@ -50,6 +53,8 @@ LEAST_SHARE_WITH_VAL = 0.8
 
 @dataclass(frozen=True)
 class FitResult:
+    """The model that `fit` wrote."""
+
     path: Path
     card: Card
     conditions: list[ConditionScore]
@@ -72,75 +77,75 @@ def fit(
     progress: Progress = QUIET,
 ) -> FitResult:
     """Fit a model to labelled photos and write it. The backbone is `best` unless named."""
-    output = Path(output)
-    inputs = input_files(data, table)
+    output, encoding = Path(output), table.encoding if table else None
+    inputs = named_files(data, table)
     inputs += [Path(each) for each in (backbone, add_to, names, BUILTIN) if each]
-    check_output(output, inputs, force=force)
-    if report:
-        check_output(Path(report, PAGE), inputs, force=force)
-    base = _fitted_model(add_to) if add_to else None
-    earlier, earlier_labels = (_recall(base), base.card.labels) if base else ([], [])
-    given = load_dataset(data, table, progress)
-    samples = _learnable(given, earlier_labels, progress)
-    # What can be refused without the photos is refused before the slow part.
-    all_samples = [*samples, *(entry.sample for entry in earlier)]
-    training_set.require_two_labels([replace(sample, split=None) for sample in all_samples])
-    check_language(training_set.name_labels(all_samples, names, SILENT, earlier_labels), language)
-    frozen = _choose_backbone(backbone, base, weights, progress)
+    with (
+        claim_output(output, inputs, force=force),
+        claim_report(Path(report), inputs, force=force) if report else nullcontext(),
+    ):
+        base = earlier_model(add_to) if add_to else None
+        earlier, earlier_labels = (recall(base), base.card.labels) if base else ([], [])
+        given = load_dataset(data, table, progress, [output]).samples
+        samples = _learnable(data, given, earlier_labels, progress)
 
-    new, unreadable = extract_features(samples, frozen, progress)
-    report_unreadable(unreadable, progress)
-    if not new:
-        raise DataError(f"{data} has no readable photo to learn from.")
-    entries = _combine(earlier, _without_test_copies(new, given, progress), progress)
-    all_samples = [entry.sample for entry in entries]
-    training_set.require_two_labels(all_samples)
-    labels = training_set.name_labels(all_samples, names, progress, earlier_labels)
-    features = np.stack([entry.content for entry in entries])
-    embedded = FeatureSet(entries, features, training_set.targets_of(entries, labels), len(labels))
+        def labels_of(samples: list[Sample], progress: Progress) -> list[Label]:
+            training_set.require_two_labels(samples)
+            return training_set.name_labels(samples, names, progress, earlier_labels, encoding)
 
-    head = embedded.head(embedded.rows(None, "train"))
-    held, method = _validate(embedded, head, progress)
-    calibration = _calibrate(embedded, head, held, labels, frozen, progress)
-    estimate = training_set.estimate(entries, labels, held, calibration, method)
-    if seen := sum(entry.facts.hash in frozen.learned_from for entry in entries):
-        progress.notice(f"The backbone was trained on {count(seen, 'photo')} of these.")
-        estimate = msgspec.structs.replace(estimate, upper_bound=True)
-    card = Card(
-        barkid_version=__version__,
-        name=encodable(output.stem),
-        made_by="fit",
-        head="texture",
-        backbone=frozen.info,
-        labels=labels,
-        language=(language or (base.card.language if base else "en")).lower(),
-        thresholds=calibration.thresholds,
-        estimate=estimate,
-        limits=f"It knows {count(len(labels), 'label')}, at the sites and with the cameras that "
-        "it was fitted on.",
-    )
-    memory = Memory(training_set.remember(entries), features, sorted(frozen.learned_from))
-    write_model(
-        output, card, frozen.graph, head_graph(head, calibration.inverse_temperature), memory
-    )
-    if report and held:
-        held_out_report(card, held, calibration, method).write(Path(report))
-    elif report:
-        progress.notice("There is no report, since no photo could be held out.")
+        # What can be refused without the photos is refused before the download and the slow part.
+        found = [replace(sample, split=None) for sample in samples if not sample.error]
+        check_language(labels_of([*found, *(entry.sample for entry in earlier)], SILENT), language)
+        frozen = _choose_backbone(backbone, base, weights, progress)
+
+        new, unreadable = extract_features(samples, frozen, progress)
+        report_unreadable(unreadable, progress)
+        if not new:
+            raise DataError(f"{data} has no readable photo to learn from.")
+        entries = _combine(earlier, _without_test_copies(new, given, progress), progress)
+        labels = labels_of([entry.sample for entry in entries], progress)
+        features = np.stack([entry.content for entry in entries])
+        embedded = FeatureSet(
+            entries, features, training_set.targets_of(entries, labels), len(labels)
+        )
+
+        head = embedded.head(embedded.rows(None, "train"))
+        held, method, may_leak = _validate(embedded, head, base, new, progress)
+        calibration = _calibrate(embedded, head, held, labels, frozen, progress)
+        estimate = training_set.estimate(entries, labels, held, calibration, method)
+        if seen := sum(entry.facts.hash in frozen.learned_from for entry in entries):
+            progress.notice(f"The backbone was trained on {count(seen, 'photo')} of these.")
+        if seen or may_leak:
+            estimate = msgspec.structs.replace(estimate, upper_bound=True)
+        card = Card(
+            barkid_version=__version__,
+            name=encodable(output.stem),
+            made_by="fit",
+            head="texture",
+            backbone=frozen.info,
+            labels=labels,
+            language=(language or (base.card.language if base else "en")).lower(),
+            thresholds=calibration.thresholds,
+            estimate=estimate,
+            credit=frozen.credit,
+            limits=f"It knows {count(len(labels), 'label')}, at the sites and with the cameras "
+            "that it was fitted on.",
+        )
+        write_model(
+            output,
+            card,
+            frozen.graph,
+            head_graph(head, calibration.inverse_temperature),
+            Memory(training_set.remember(entries), features, sorted(frozen.learned_from)),
+            needs_colour=training_set.needs_colour(entries),
+        )
+        if report and held:
+            held_out_report(card, held, calibration, method).write(Path(report))
+        elif report:
+            remove_report(Path(report))
+            progress.notice("There is no report, since no photo could be held out.")
     conditions = list(score_conditions(embedded, SpeciesIndex(labels).of_label))
     return FitResult(output, card, conditions, unreadable)
-
-
-def _fitted_model(path: PathLike) -> ModelFile:
-    model = ModelFile(path)
-    if model.memory.features is None:
-        raise ModelError(
-            f"{path} was not made by `fit`, so it keeps no features to add to. "
-            f"To build on its network, use --backbone {path}."
-        )
-    if model.memory.features.shape[1] != POSES:
-        raise ModelError(f"{path} does not keep {POSES} poses of each photo: fit it afresh.")
-    return model
 
 
 def _choose_backbone(
@@ -156,34 +161,18 @@ def _choose_backbone(
     return backbone_of(base)
 
 
-def _recall(model: ModelFile) -> list[Entry[Features]]:
-    assert model.memory.features is not None
-    return [
-        Entry(
-            Sample(f"(photo {number} of {model.path.name})", photo.label, photo.tree, photo.split),
-            Facts(photo.hash, photo.signature),
-            features,
-        )
-        for number, (photo, features) in enumerate(
-            zip(model.memory.photos, model.memory.features, strict=True), 1
-        )
-    ]
-
-
-def _learnable(samples: list[Sample], earlier: Sequence[Label], progress: Progress) -> list[Sample]:
+def _learnable(
+    data: PathLike, samples: list[Sample], earlier: Sequence[Label], progress: Progress
+) -> list[Sample]:
     """No `test` photo, and labels spelt as the earlier model has them."""
     kept = [sample for sample in samples if sample.split != "test"]
     if tests := len(samples) - len(kept):
         progress.status(f"Set aside {count(tests, 'test photo')}.")
-    lookup = LabelLookup(earlier)
-
-    def spelling(label: str) -> str:
-        if (index := lookup.find(label)) is not None:
-            return earlier[index].label
-        return OTHER if is_other(label) else label
-
-    respelt = [replace(sample, label=spelling(sample.label)) for sample in kept]
-    return training_set.with_hashed_trees(respelt)
+    if kept and all(sample.error for sample in kept):
+        raise DataError(
+            f"{data} has no readable photo to learn from ({kept[0].path}: {kept[0].error})."
+        )
+    return training_set.with_hashed_trees(respelt(kept, earlier, progress))
 
 
 def _without_test_copies(
@@ -226,14 +215,27 @@ def _combine(
 
 
 def _validate(
-    data: FeatureSet, head: TextureHead, progress: Progress
-) -> tuple[HeldOut | None, str]:
+    data: FeatureSet,
+    head: TextureHead,
+    base: ModelFile | None,
+    new: list[Entry[Features]],
+    progress: Progress,
+) -> tuple[HeldOut | None, str, bool]:
+    """Held-out answers, how they were held out, and whether a trunk may be on both sides."""
     val = data.rows("val")
     if np.any(data.targets[val] < data.labels):
-        return data.held_out(apply_head(head, data.features, val), val), "the val rows"
+        return data.held_out(apply_head(head, data.features, val), val), "the val rows", False
+    if (folds := given_folds(data)) is not None and base:
+        progress.notice("The earlier photos have no fold, so the table's folds are not used.")
+    elif folds is not None:
+        if leaks := leaks_across(data, folds):
+            progress.notice("The table has a tree, or copies of a photo, in more than one fold.")
+        return cross_validate(data, progress, folds=folds), "the table's own folds", leaks
+    held, method = cross_validate(data, progress), f"{FOLDS}-fold cross-validation"
+    if base and may_share_trunks(base, new):
+        return held, f"{method} of earlier and new photos, which may share trunks", True
     by_tree = all(entry.sample.tree for entry in data.entries)
-    units = "tree" if by_tree else "runs of capture time or file order"
-    return cross_validate(data, progress), f"{FOLDS}-fold cross-validation by {units}"
+    return held, f"{method} by {'tree' if by_tree else 'runs of capture time or file order'}", False
 
 
 def _calibrate(

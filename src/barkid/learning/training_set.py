@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from barkid.datasets.dataset import Sample, is_other
-from barkid.datasets.names import Names, read_names
+from barkid.datasets.dataset import Sample
 from barkid.datasets.partition import units
 from barkid.datasets.scan import Entry
 from barkid.errors import DataError
 from barkid.files import PathLike
+from barkid.inventory.readers.folders import without_dates
+from barkid.inventory.readers.names import Names, read_names
+from barkid.inventory.trees import is_other
 from barkid.learning.calibration import Calibration, HeldOut, judge
 from barkid.learning.texture_head import Indices
 from barkid.model.card import Estimate, Label
@@ -43,12 +45,13 @@ def name_labels(
     table: PathLike | None,
     progress: Progress,
     earlier: Sequence[Label] = (),
+    encoding: str | None = None,
 ) -> list[Label]:
-    """In sorted order, without `other`."""
+    """The labels to learn, sorted and without `other`, with their names from `table`."""
     photos = Counter(sample.label for sample in samples if sample.is_training)
     spellings = sorted(label for label in photos if not is_other(label))
     known = {label.label: label for label in earlier}
-    names = read_names(Path(table), spellings, progress) if table else {}
+    names = read_names(Path(table), spellings, progress, encoding) if table else {}
     labels = []
     for spelling in spellings:
         old, new = known.get(spelling) or Label(label=spelling), names.get(spelling) or Names()
@@ -115,14 +118,25 @@ def groups_of(entries: Sequence[Entry[Any]], parts: Sequence[object]) -> list[st
     ]
 
 
-def with_hashed_trees(samples: Sequence[Sample]) -> list[Sample]:
-    def hashed(tree: str | None) -> str | None:
-        return tree and hashlib.sha256(tree.encode(errors="replace")).hexdigest()[:16]
+def hashed_tree(name: str | None) -> str | None:
+    """As a model remembers a tree's name, since people put places in them."""
+    return name and hashlib.sha256(without_dates(name).encode(errors="replace")).hexdigest()[:16]
 
-    return [replace(sample, tree=hashed(sample.tree)) for sample in samples]
+
+def with_hashed_trees(samples: Sequence[Sample]) -> list[Sample]:
+    return [replace(sample, tree=hashed_tree(sample.tree)) for sample in samples]
+
+
+def needs_colour(entries: Sequence[Entry[Any]]) -> bool:
+    """Unless every label is learned mostly in grey. If only some are, grey points to them."""
+    balance = Counter[str]()
+    for entry in entries:
+        balance[entry.sample.label] += 1 if entry.facts.is_grey else -1
+    return min(balance.values()) < 0
 
 
 def remember(entries: Sequence[Entry[Any]]) -> list[Remembered]:
+    """What the model file keeps of each photo. Their trees must be hashed already."""
     return [
         Remembered(
             entry.facts.hash,
@@ -142,6 +156,7 @@ def estimate(
     calibration: Calibration,
     method: str,
 ) -> Estimate:
+    """What the card says that new photos can expect. `method` is how `held` was chosen."""
     scores, confusions = judge(held, calibration, labels) if held else (None, [])
     validated = set(held.targets.tolist()) if held else set()
     trees: dict[str, set[str | None]] = defaultdict(set)

@@ -40,6 +40,8 @@ class ConditionScore:
 
 @dataclass(frozen=True)
 class FeatureSet:
+    """Photos with their features, and the index of each one's label among `labels` many."""
+
     entries: Sequence[Entry[Any]]
     features: Matrix
     targets: Indices
@@ -59,12 +61,33 @@ class FeatureSet:
         return HeldOut(output, self.targets[rows], groups, self.paths(rows))
 
 
-def cross_validate(data: FeatureSet, progress: Progress, *, by_tree: bool = True) -> HeldOut | None:
-    """None if no species has two independent sets of photos."""
+def given_folds(data: FeatureSet) -> Indices | None:
+    """Each photo's fold, if the data's table has two or more. A photo with none always trains."""
+    names = sorted({entry.sample.fold for entry in data.entries if entry.sample.fold})
+    number = {name: at for at, name in enumerate(names)}
+    folds = [number.get(entry.sample.fold or "", _ALWAYS_TRAINS) for entry in data.entries]
+    return np.array(folds, np.intp) if len(names) > 1 else None
+
+
+def leaks_across(data: FeatureSet, folds: Indices) -> bool:
+    """Whether a tree, or a photo and its copy, is in two of `folds`."""
+    unit_of = units(data.entries)
+    return len(set(zip(unit_of, folds.tolist(), strict=True))) > len(set(unit_of))
+
+
+def cross_validate(
+    data: FeatureSet, progress: Progress, *, by_tree: bool = True, folds: Indices | None = None
+) -> HeldOut | None:
+    """Answer each fold with a head fitted on the rest. Without `folds`, it makes five.
+
+    None if no species has two independent sets of photos.
+    """
     entries = data.entries
     if not by_tree:
         entries = [replace(it, sample=replace(it.sample, tree=None)) for it in entries]
-    folds = np.array(partition(entries, [1 / FOLDS] * FOLDS, seed=0, folds=True))
+    folds = np.array(
+        partition(entries, [1 / FOLDS] * FOLDS, seed=0, folds=True) if folds is None else folds
+    )
     folds_of = defaultdict(set)
     for target, fold in zip(data.targets, folds, strict=True):
         folds_of[target].add(fold)

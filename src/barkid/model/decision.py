@@ -1,6 +1,6 @@
 """From probabilities and familiarity to a status, for a photo and for a tree."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from barkid.model.card import Label, Thresholds
 from barkid.model.graphs import Floats
 from barkid.model.results import Status
+from barkid.photos.quality import BAD_EXPOSURE, NO_COLOUR
 
 
 class SpeciesIndex:
@@ -22,33 +23,59 @@ class SpeciesIndex:
         self._starts = np.searchsorted(self.of_label[self._by_species], range(len(self.names)))
 
     def merge(self, label_probabilities: Floats) -> Floats:
+        """Probabilities by label, added up by species."""
         grouped = label_probabilities[..., self._by_species]
         merged: Floats = np.add.reduceat(grouped, self._starts, axis=-1)
         return merged
 
 
+@dataclass(frozen=True, slots=True)
+class Vote:
+    """One photo's status, and its probability for each label."""
+
+    status: Status
+    probabilities: Floats
+
+
+def photo_votes(
+    probabilities: Floats,
+    familiarity: Floats,
+    species: SpeciesIndex,
+    thresholds: Thresholds,
+    *,
+    usable: bool = True,
+) -> list[Vote]:
+    """The status rule, for a head's two outputs with a row for each photo.
+
+    A photo is `unfamiliar` unless it passes every gate. It is then `identified` if it is usable
+    and its best species reaches the threshold, and otherwise `uncertain`.
+    """
+    cut = thresholds.photo if usable and thresholds.photo is not None else np.inf
+    are_sure = species.merge(probabilities).max(1).astype(np.float64) >= cut
+    are_familiar = passes_gates(familiarity, thresholds.gates)
+    return [
+        Vote(
+            (Status.IDENTIFIED if sure else Status.UNCERTAIN) if familiar else Status.UNFAMILIAR,
+            row,
+        )
+        for sure, familiar, row in zip(are_sure, are_familiar, probabilities, strict=True)
+    ]
+
+
 def passes_gates(familiarity: Floats, gates: dict[str, float]) -> NDArray[np.bool_]:
+    """For each photo, whether every column of its `familiarity` reaches that gate's cut."""
     return np.asarray(np.all(familiarity >= np.array(list(gates.values())), axis=-1))
 
 
-def photo_status(
-    confidence: float, familiar: bool, thresholds: Thresholds, *, well_exposed: bool = True
-) -> Status:
-    if not familiar:
-        return Status.UNFAMILIAR
-    is_sure = thresholds.photo is not None and confidence >= thresholds.photo
-    return Status.IDENTIFIED if is_sure and well_exposed else Status.UNCERTAIN
-
-
-@dataclass(frozen=True, slots=True)
-class Vote:
-    status: Status
-    probabilities: Floats
-    """By label."""
+def is_usable(warnings: Collection[str], *, needs_colour: bool) -> bool:
+    """Whether a photo with these quality warnings shows enough to be `identified`."""
+    return BAD_EXPOSURE.isdisjoint(warnings) and not (needs_colour and NO_COLOUR in warnings)
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict(Vote):
+    """A tree's status and probabilities, and whether its photos favour different species."""
+
     disagreement: bool = False
 
 

@@ -22,6 +22,8 @@ class Description(msgspec.Struct, frozen=True):
     species_of_label: list[int]
     language: str
     thresholds: Thresholds
+    needs_colour: bool
+    """It learned in colour, so a colourless photo is at best `uncertain`."""
     licence: str
     credit: str
     limits: str
@@ -52,6 +54,7 @@ def describe_model(model: Model, thresholds: Thresholds | None = None) -> Descri
         species_of_label=model.species.of_label.tolist(),
         language=card.language,
         thresholds=thresholds,
+        needs_colour=model.file.needs_colour,
         licence=card.backbone.licence,
         credit=card.credit,
         limits=card.limits,

@@ -23,6 +23,8 @@ BACKBONE = "backbone.onnx"
 HEAD = "head.onnx"
 MEMORY = "memory.json"
 FEATURES = "features.npy"
+GREYSCALE = "greyscale"
+"""An empty part, in a model that learned from colourless photos."""
 
 
 class _Versioned(msgspec.Struct):
@@ -50,6 +52,7 @@ class ModelFile:
             self.card = msgspec.json.decode(card, type=Card)
             self.backbone = archive.read(BACKBONE)
             self.head = archive.read(HEAD)
+            self.needs_colour = GREYSCALE not in archive.namelist()
             self.fingerprint = _fingerprint(archive)
 
     @cached_property
@@ -100,7 +103,16 @@ def info(model: PathLike | None = None) -> Card:
     return ModelFile(model).card
 
 
-def write_model(path: Path, card: Card, backbone: bytes, head: bytes, memory: Memory) -> None:
+def write_model(
+    path: Path,
+    card: Card,
+    backbone: bytes,
+    head: bytes,
+    memory: Memory,
+    *,
+    needs_colour: bool = True,
+) -> None:
+    """Write a `.barkid` file. `backbone` and `head` are ONNX graphs."""
     stored = _StoredMemory(memory.photos, memory.backbone_hashes)
     # Weights barely compress, and inflating them would slow every start.
     parts = [
@@ -109,6 +121,8 @@ def write_model(path: Path, card: Card, backbone: bytes, head: bytes, memory: Me
         (HEAD, head, zipfile.ZIP_STORED),
         (MEMORY, msgspec.json.encode(stored), zipfile.ZIP_DEFLATED),
     ]
+    if not needs_colour:
+        parts.append((GREYSCALE, b"", zipfile.ZIP_STORED))
     with write_whole(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content, compression in parts:
             archive.writestr(zipfile.ZipInfo(name), content, compression)

@@ -11,15 +11,16 @@ from PIL import Image
 
 from barkid.errors import ModelError, PhotoError
 from barkid.files import PathLike
-from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_status
+from barkid.model.decision import SpeciesIndex, Vote, is_usable, photo_votes
 from barkid.model.file import ModelFile
 from barkid.model.graphs import Backbone, Floats, Head
 from barkid.model.naming import DEFAULT_TOP, Namer
 from barkid.model.results import Identification, Status
 from barkid.parallel import map_in_order
-from barkid.photos.finder import Photo, find_photos
+from barkid.photos.finder import find_photos
 from barkid.photos.metadata import Metadata
-from barkid.photos.quality import BAD_EXPOSURE, quality_warnings
+from barkid.photos.photo import Photo
+from barkid.photos.quality import quality_warnings
 from barkid.photos.reader import DecodedPhoto, Pixels, Source, read_photo
 from barkid.photos.thumbnail import thumbnail_url
 from barkid.text import encodable
@@ -44,7 +45,7 @@ class Prediction(msgspec.Struct, frozen=True):
 
 
 class Model:
-    """Safe to share between threads."""
+    """A model file, ready to run. It is safe to share between threads."""
 
     def __init__(self, file: ModelFile) -> None:
         self.file = file
@@ -80,7 +81,7 @@ class Model:
         return map_in_order(identify_one, _each_photo(photos))
 
     def predict(self, item: Photo | Source, thumbnail_side: int = 0) -> Prediction:
-        """A photo that cannot be read gives an `error` observation, not an exception."""
+        """Read one photo and judge it. One that cannot be read gets the status `error`."""
         if isinstance(item, Photo):
             if item.error:
                 return Prediction(Status.ERROR, error=item.error)
@@ -104,18 +105,20 @@ class Model:
         thumbnail_side: int = 0,
         embedded: Mapping[str, Floats] | None = None,
     ) -> Prediction:
-        """`embedded` is the backbone's output, from a caller that has it already."""
+        """`predict`, for a photo that is read. Give `embedded` if the backbone has run already."""
         probabilities, familiarity = self.forward(photo.pixels, embedded)
         warnings = quality_warnings(photo.pixels)
-        status = photo_status(
-            float(self.species.merge(probabilities).max()),
-            bool(passes_gates(familiarity, self.card.thresholds.gates)),
+        usable = is_usable(warnings, needs_colour=self.file.needs_colour)
+        (vote,) = photo_votes(
+            probabilities[None],
+            familiarity[None],
+            self.species,
             self.card.thresholds,
-            well_exposed=BAD_EXPOSURE.isdisjoint(warnings),
+            usable=usable,
         )
         thumbnail = thumbnail_url(photo, thumbnail_side) if thumbnail_side else None
         return Prediction(
-            status, probabilities.tobytes(), warnings, photo.metadata, thumbnail=thumbnail
+            vote.status, probabilities.tobytes(), warnings, photo.metadata, thumbnail=thumbnail
         )
 
     def _load_backbone(self) -> Backbone:
@@ -140,20 +143,22 @@ def load(path: PathLike | None = None) -> Model:
 
 
 def as_model(model: Model | PathLike | None) -> Model:
+    """`model` if it is loaded, or else that file or the built-in model."""
     return model if isinstance(model, Model) else load(model)
 
 
-def to_result(path: str | None, observation: Prediction, namer: Namer) -> Identification:
+def to_result(path: str | None, prediction: Prediction, namer: Namer) -> Identification:
+    """A prediction, with its names attached."""
     path = path and encodable(path)
-    if observation.status == Status.ERROR:
-        return Identification(path=path, status=Status.ERROR, error=observation.error)
+    if prediction.status == Status.ERROR:
+        return Identification(path=path, status=Status.ERROR, error=prediction.error)
     return Identification(
         path=path,
-        warnings=observation.warnings,
-        latitude=observation.metadata.latitude,
-        longitude=observation.metadata.longitude,
-        taken_at=observation.metadata.taken_at,
-        **namer.name(observation.vote),
+        warnings=prediction.warnings,
+        latitude=prediction.metadata.latitude,
+        longitude=prediction.metadata.longitude,
+        taken_at=prediction.metadata.taken_at,
+        **namer.name(prediction.vote),
     )
 
 

@@ -1,12 +1,16 @@
 """Where, when and with what a photo was taken, from its EXIF. Nothing is made up."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
+
+_ZONE_STEP, _WIDEST_ZONE = timedelta(minutes=15), timedelta(hours=14)
+_CLOCK_ERROR = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +24,7 @@ class Metadata:
     @property
     def seconds(self) -> float | None:
         """The camera's own clock, for ordering its photos and measuring gaps."""
-        if self.taken_at is None:
+        if self.taken_at is None or "T" not in self.taken_at:
             return None
         return (datetime.fromisoformat(self.taken_at[:19]) - datetime.min).total_seconds()
 
@@ -31,8 +35,9 @@ def read_metadata(exif: Image.Exif) -> Metadata:
     details = exif.get_ifd(IFD.Exif)
     latitude, longitude = _position(exif.get_ifd(IFD.GPSInfo)) or (None, None)
     camera = (exif.get(Base.Make), exif.get(Base.Model), details.get(Base.BodySerialNumber))
+    taken_at = _time(details) or (None if latitude is None else _time_of_fix(exif))
     return Metadata(
-        latitude, longitude, _time(details), " ".join(filter(None, map(_text, camera))) or None
+        latitude, longitude, taken_at, " ".join(filter(None, map(_text, camera))) or None
     )
 
 
@@ -62,7 +67,7 @@ def _degrees(parts: Any) -> float:
 
 
 def _time(details: Mapping[int, Any]) -> str | None:
-    # The plain DateTime tag is when the file was last edited, so it is never used.
+    # The plain DateTime tag is when the file was last edited, so it is not trusted alone.
     stamp = _text(details.get(Base.DateTimeOriginal)).replace(":", "-", 2)
     for text in (stamp + _text(details.get(Base.OffsetTimeOriginal)), stamp):
         try:
@@ -70,3 +75,25 @@ def _time(details: Mapping[int, Any]) -> str | None:
         except ValueError:
             continue
     return None
+
+
+def _time_of_fix(exif: Image.Exif) -> str | None:
+    """From the GPS receiver's clock, for a file that has no capture time."""
+    gps = exif.get_ifd(IFD.GPSInfo)
+    try:
+        day = datetime.strptime(_text(gps.get(GPS.GPSDateStamp)), "%Y:%m:%d")
+    except ValueError:
+        return None
+    try:
+        hours, minutes, seconds = map(int, gps[GPS.GPSTimeStamp])
+        utc = day.replace(hour=hours, minute=minutes, second=seconds)
+    except (KeyError, TypeError, ValueError):
+        return day.date().isoformat()
+    # If the file's own time is that of the fix in some zone, it is unedited, and gives the local
+    # date, which may not be the date at Greenwich.
+    with suppress(ValueError):
+        local = datetime.strptime(_text(exif.get(Base.DateTime)), "%Y:%m:%d %H:%M:%S")
+        zone = round((local - utc) / _ZONE_STEP) * _ZONE_STEP
+        if abs(zone) <= _WIDEST_ZONE and abs(local - utc - zone) <= _CLOCK_ERROR:
+            return local.isoformat()
+    return utc.replace(tzinfo=UTC).isoformat()

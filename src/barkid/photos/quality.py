@@ -31,6 +31,7 @@ COARSE_STEP = 4
 
 
 def quality_warnings(pixels: Pixels) -> list[str]:
+    """What is wrong with a photo that has been squashed to a model's size."""
     grey_image = Image.fromarray(pixels).convert("L")
     grey = np.asarray(grey_image.resize((SIDE, SIDE), Image.Resampling.BILINEAR), np.float32)
     # Bad exposure hides detail and colour too, so it is reported alone.
@@ -66,10 +67,20 @@ def _curvature(grey: NDArray[np.float32], down: int, across: int) -> float:
     return float(np.square(shifted(1) + shifted(-1) - 2 * shifted(0)).mean())
 
 
+def is_grey(pixels: Pixels) -> bool:
+    """Whether red, green and blue are equal throughout, but for rounding."""
+    red, green, blue = _sampled_channels(pixels)
+    return bool(max(np.abs(red - green).max(), np.abs(blue - green).max()) <= 2)
+
+
+def _sampled_channels(pixels: Pixels) -> NDArray[np.float32]:
+    return pixels[::5, ::5].reshape(-1, 3).T.astype(np.float32)
+
+
 def _colour(pixels: Pixels) -> list[str]:
-    red, green, blue = pixels[::5, ::5].reshape(-1, 3).T.astype(np.float32)
-    if max(np.abs(red - green).max(), np.abs(blue - green).max()) <= 2:
+    if is_grey(pixels):
         return [NO_COLOUR]
+    red, green, blue = _sampled_channels(pixels)
     foliage = (green > 1.1 * red) & (green > 1.3 * blue)
     sky = (blue > 1.25 * red) & (blue > 150)
     return [MOSTLY_BACKGROUND] if (foliage | sky).mean() > MOST_BACKGROUND else []

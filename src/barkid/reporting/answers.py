@@ -1,6 +1,6 @@
 """The report of one model's answers on labelled photos."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +22,7 @@ from barkid.reporting.charts import chart
 from barkid.reporting.document import Cell, Gallery, Picture, Table, percent
 from barkid.scores import CALIBRATION_BINS, Scores, calibration_error, confidence_bins
 
+NOT_VALIDATED = "Not validated"
 WORST_ERRORS = 12
 MOST_NAMED_TICKS = 60
 
@@ -48,6 +49,7 @@ class Answers:
 
 
 def answer_parts(answers: Answers, scores: Scores) -> list[Table | Gallery]:
+    """The tables and charts that `evaluate`, `fit` and `train` all report."""
     matrix, classes = metrics.confusions(*answers.pairs), metrics.per_class(*answers.pairs)
     summary: list[list[Cell]] = [
         ["Photos", scores.count],
@@ -69,7 +71,7 @@ def answer_parts(answers: Answers, scores: Scores) -> list[Table | Gallery]:
         Table("summary", "Summary", ["Figure", "Measured"], summary),
         Gallery("Confidence", list(_confidence_charts(answers))),
         Gallery("Species", [_size_chart(answers, classes), _matrix_chart(matrix)]),
-        classification_table(*answers.pairs),
+        classification_table(*answers.pairs, (label.species for label in answers.card.labels)),
         Table(
             "confusion",
             "Confusion matrix",
@@ -81,18 +83,27 @@ def answer_parts(answers: Answers, scores: Scores) -> list[Table | Gallery]:
     ]
 
 
-def classification_table(truths: list[str], predictions: list[str]) -> Table:
+def classification_table(
+    truths: list[str], predictions: list[str], known: Iterable[str] = ()
+) -> Table:
+    """Precision, recall and F1. A species with no photo is listed, but is in no mean."""
     means = {
         f"({it} mean)": metrics.averaged(truths, predictions, it) for it in ("macro", "weighted")
     }
+
+    def rows(scores: dict[str, metrics.ClassScores]) -> list[list[Cell]]:
+        return [
+            [name, percent(it.precision), percent(it.recall), percent(it.f1), it.support, None]
+            for name, it in scores.items()
+        ]
+
+    absent = sorted({*known, *predictions} - set(truths))
+    untested: list[list[Cell]] = [[name, None, None, None, 0, NOT_VALIDATED] for name in absent]
     return Table(
         "species",
         "By species",
-        ["Species", "Precision %", "Recall %", "F1 %", "Photos"],
-        [
-            [name, percent(it.precision), percent(it.recall), percent(it.f1), it.support]
-            for name, it in (metrics.per_class(truths, predictions) | means).items()
-        ],
+        ["Species", "Precision %", "Recall %", "F1 %", "Photos", "Note"],
+        [*rows(metrics.per_class(truths, predictions)), *untested, *rows(means)],
     )
 
 
@@ -164,7 +175,6 @@ def _size_chart(answers: Answers, classes: dict[str, metrics.ClassScores]) -> Pi
     points = [
         (sum(label.photos for label in answers.card.labels if label.species == name), it.f1)
         for name, it in classes.items()
-        if it.support
     ]
     return chart(
         "F1 against class size",

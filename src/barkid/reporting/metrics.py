@@ -29,8 +29,8 @@ def top_k(probabilities: Floats, truths: NDArray[np.intp]) -> dict[int, float]:
 
 
 def per_class(truths: list[str], answers: list[str]) -> dict[str, ClassScores]:
-    """For every species that is present or predicted."""
-    species = sorted({*truths, *answers})
+    """For every species that is present. One that is only predicted has no recall, and no F1."""
+    species = sorted(set(truths))
     columns = precision_recall_fscore_support(truths, answers, labels=species, zero_division=0)
     return {
         name: ClassScores(float(precision), float(recall), float(f1), int(support))
@@ -39,8 +39,9 @@ def per_class(truths: list[str], answers: list[str]) -> dict[str, ClassScores]:
 
 
 def averaged(truths: list[str], answers: list[str], average: str) -> ClassScores:
+    """The `macro` or `weighted` mean of `per_class`."""
     precision, recall, f1, _ = precision_recall_fscore_support(
-        truths, answers, average=average, zero_division=0
+        truths, answers, labels=sorted(set(truths)), average=average, zero_division=0
     )
     return ClassScores(float(precision), float(recall), float(f1), len(truths))
 

@@ -11,10 +11,12 @@ from typing import BinaryIO
 import msgspec
 
 from barkid.errors import DataError
+from barkid.inventory.readers.headers import ACCURACY
+from barkid.inventory.trees import is_species_name
 from barkid.model.card import Card
 from barkid.model.taxa import rank_of
 from barkid.progress import Progress
-from barkid.survey.trees import TreeResult
+from barkid.survey.tree_results import TreeResult
 from barkid.templates import render
 from barkid.text import count, guard_cell, printable, some, tidy
 from barkid.version import __version__
@@ -59,6 +61,8 @@ TERMS = (
 
 @dataclass(frozen=True)
 class Publication:
+    """What an archive says of itself. The title also heads an HTML report."""
+
     title: str | None = None
     publisher: str | None = None
     licence: str | None = None
@@ -139,13 +143,6 @@ def write_archive(
             progress.notice(message)
 
 
-def _uncertainty(tree: TreeResult) -> str | None:
-    """The field app's. If its coordinates were passed through unused, it is not this position's."""
-    metres = tree.columns.get("gps_accuracy_m", "")
-    is_used = tree.latitude is not None and "table_latitude" not in tree.columns
-    return metres if is_used and re.fullmatch(r"[1-9]\d*(\.\d+)?", metres) else None
-
-
 def _member(name: str) -> zipfile.ZipInfo:
     member = zipfile.ZipInfo(name)  # With no date, so that equal surveys give equal files.
     member.compress_type = zipfile.ZIP_DEFLATED
@@ -160,6 +157,7 @@ def _line(cells: Iterable[object]) -> bytes:
 
 def _record(tree: TreeResult) -> dict[str, object]:
     columns = {name: value for name, value in tree.columns.items() if value}
+    accuracy = columns.pop(ACCURACY, None)
     return {
         "occurrenceStatus": "present",
         "recordNumber": tree.tree,
@@ -167,7 +165,7 @@ def _record(tree: TreeResult) -> dict[str, object]:
         "decimalLatitude": tree.latitude,
         "decimalLongitude": tree.longitude,
         "geodeticDatum": None if tree.latitude is None else "EPSG:4326",
-        "coordinateUncertaintyInMeters": _uncertainty(tree),
+        "coordinateUncertaintyInMeters": None if tree.latitude is None else accuracy,
         "dynamicProperties": msgspec.json.encode(columns).decode() if columns else None,
     }
 
@@ -185,9 +183,9 @@ def _taxon(tree: TreeResult, ranks: dict[str, str | None], model: str) -> dict[s
         "scientificName": species if is_scientific else "Plantae",
         "taxonRank": rank if is_scientific else "kingdom",
         "kingdom": "Plantae",
-        "vernacularName": tree.common_name,
+        "vernacularName": tree.common_name or (None if is_scientific else species),
         "verbatimIdentification": tree.confirmed_species
-        or tree.recorded_species
+        or (tree.recorded_species if is_species_name(tree.recorded_species) else None)
         or (None if is_scientific else species),
         "identifiedBy": f"a person, reviewing {model}" if by_person else model,
         "identificationVerificationStatus": "verified" if by_person else "unverified",
@@ -196,5 +194,5 @@ def _taxon(tree: TreeResult, ranks: dict[str, str | None], model: str) -> dict[s
 
 
 def _publishable(warnings: list[str]) -> list[str]:
-    """Those of the form `file: cause` name the user's own files."""
+    """Those of the form `file: cause` quote the user's own files and notes."""
     return [warning for warning in warnings if ": " not in warning]

@@ -1,21 +1,23 @@
 """The HTML report, in which a person reviews a survey and saves the corrections as a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 
-from barkid.datasets.tables import column_key
-from barkid.files import relative_to
-from barkid.model.card import Card
-from barkid.model.naming import Namer
+from barkid.errors import DataError
+from barkid.inventory.occurrence import OCCURRENCE_ID, occurrence_id
+from barkid.inventory.position import FAR_APART
+from barkid.inventory.read import SHARED_PHOTO
+from barkid.inventory.readers.sheets import column_key
+from barkid.inventory.trees import Inventory
 from barkid.model.results import Status
-from barkid.survey.plan import OCCURRENCE_ID, SHARED_PHOTO, Plan
-from barkid.survey.trees import FAR_APART, PHOTOS_DISAGREE, SPECIES_DISAGREE, TreeResult
+from barkid.survey.survey import Survey
+from barkid.survey.tree_results import PHOTOS_DISAGREE, SPECIES_DISAGREE, TreeResult
 from barkid.templates import render
-from barkid.text import encodable, guard_cell
+from barkid.text import guard_cell
 
 MAX_TREES = 50_000
 MOST_THUMBNAILS_PER_TREE = 6
@@ -31,23 +33,24 @@ class Surveyed:
     thumbnails: list[str | None]
 
 
-def thumbnail_side(plan: Plan) -> int:
+def thumbnail_side(plan: Inventory) -> int:
     shown = sum(min(len(tree.photos), MOST_THUMBNAILS_PER_TREE) for tree in plan.trees)
     return next((side for most, side in THUMBNAIL_SIDES if shown <= most), SMALLEST_THUMBNAIL_SIDE)
 
 
-def write_report(
-    file: BinaryIO,
-    surveyed: Iterable[Surveyed],
-    plan: Plan,
-    card: Card,
-    namer: Namer,
-    title: str,
-    folder: Path,
-) -> None:
-    """Paths in the page, and so in the table that it saves, are relative to `folder`."""
+def write_report(file: BinaryIO, survey: Survey, title: str, folder: Path) -> None:
+    """Write the page, as the survey's trees are done."""
+    plan, card, namer = survey.inventory, survey.model.card, survey.namer
+    if len(plan.trees) > MAX_TREES:
+        raise DataError(f"A report holds at most {MAX_TREES:,} trees: divide the survey.")
+    surveyed = (
+        Surveyed(occurrence_id(tree), result, [it.thumbnail for it in seen])
+        for tree, result, seen in survey.tree_results(thumbnail_side(plan))
+    )
     species = sorted({label.species for label in card.labels})
-    columns = [column for column in plan.columns if column_key(column) != column_key(OCCURRENCE_ID)]
+    columns = [
+        column for column in survey.columns if column_key(column) != column_key(OCCURRENCE_ID)
+    ]
     data = {
         "species": {name: namer.common_name(name) for name in species},
         "header": [
@@ -56,13 +59,13 @@ def write_report(
         ],
         "trees": [_tree(each, columns, folder) for each in surveyed],
     }
-    strays = [relative_to(photo.path, folder) for photo in plan.in_no_tree]
+    strays = [survey.shown(photo.path) for photo in plan.loose_photos]
     file.write(render("report.html", title=title, card=card, strays=strays, data=data))
 
 
 def _tree(surveyed: Surveyed, columns: Sequence[str], folder: Path) -> dict[str, Any]:
     tree = surveyed.result
-    paths = [encodable(relative_to(path, folder)) for path in tree.photos]
+    paths = tree.photos
     pictured = [pair for pair in zip(paths, surveyed.thumbnails, strict=True) if pair[1]]
     rest = [
         *(tree.model_species, tree.recorded_species, tree.latitude, tree.longitude),

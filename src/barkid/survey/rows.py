@@ -1,16 +1,13 @@
 """Results as rows, for the formats that stream: CSV, JSON Lines and GeoJSON."""
 
-import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import msgspec
 
-from barkid.files import relative_to
+from barkid.inventory.trees import SEVERAL
 from barkid.model.results import Identification, Status
-from barkid.survey.plan import SEVERAL
-from barkid.survey.trees import TreeResult
+from barkid.survey.tree_results import TreeResult
 from barkid.text import write_csv
 
 Result: TypeAlias = Identification | TreeResult
@@ -24,15 +21,10 @@ _PEOPLE = (
     "confirmed_species",
 )
 _DETAILS = ("warnings", "error", "latitude", "longitude", "taken_at")
-_OURS = {"path", "tree", "photos", "candidates", *_NAMING, *_PEOPLE, *_DETAILS}
-
-
-def is_result_column(name: str) -> bool:
-    """Case is ignored, as it is by GDAL and by databases."""
-    return name.lower() in _OURS or bool(re.fullmatch(r"(candidate|probability)_\d+", name.lower()))
 
 
 def as_dict(result: Result) -> dict[str, Any]:
+    """A result's fields, with a tree's own columns among them."""
     fields = msgspec.structs.asdict(result)
     if isinstance(result, Identification):
         return {"path": fields.pop("path")} | fields
@@ -63,9 +55,10 @@ def write_table(
     results: Iterable[Result],
     top: int,
     tree_columns: Sequence[str] | None,
-    folder: Path | None,
+    *,
+    mark: bool,
 ) -> None:
-    """CSV. `tree_columns` is None where a row is a photo, and `folder` None for a stream."""
+    """CSV. `tree_columns` is None where a row is a photo. `mark` is for Excel's byte-order mark."""
     shortlist = [
         f"{it}_{rank}" for rank in range(1, top + 1) for it in ("candidate", "probability")
     ]
@@ -79,10 +72,7 @@ def write_table(
             for rank, candidate in enumerate(result.candidates, 1):
                 fields[f"candidate_{rank}"] = candidate.species
                 fields[f"probability_{rank}"] = candidate.probability
-        if folder and isinstance(result, TreeResult):  # So that the table can be given back.
-            fields["photos"] = [relative_to(photo, folder) for photo in result.photos]
         values = (fields.get(column) for column in header)
         return [SEVERAL.join(value) if isinstance(value, list) else value for value in values]
 
-    # Programs that read a pipe would take the byte-order mark for part of the first name.
-    write_csv(file, header, map(cells, results), mark=folder is not None)
+    write_csv(file, header, map(cells, results), mark=mark)

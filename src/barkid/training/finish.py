@@ -105,7 +105,14 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
         recipe={key: it for key, it in msgspec.to_builtins(recipe).items() if key != "card"},
     )
     head = head_graph(texture, calibration.inverse_temperature, choices[better])
-    write_model(run.model, card, graph, head, Memory(training_set.remember(used)))
+    write_model(
+        run.model,
+        card,
+        graph,
+        head,
+        Memory(training_set.remember(used)),
+        needs_colour=training_set.needs_colour(used),
+    )
     best_epoch = learned.trainer.best_epoch
     scores = {
         "head": better,

@@ -9,11 +9,12 @@ import msgspec
 import numpy as np
 import torch
 
-from barkid.datasets.dataset import Sample, is_other
+from barkid.datasets.dataset import Sample
 from barkid.datasets.partition import capture_order, partition
 from barkid.datasets.scan import Entry, Unreadable, examine, fit_to_learn, report_unreadable, scan
-from barkid.errors import DataError, OutputError
+from barkid.errors import DataError
 from barkid.files import PathLike
+from barkid.inventory.trees import is_other
 from barkid.learning import training_set
 from barkid.model.card import Label
 from barkid.photos.reader import DecodedPhoto
@@ -51,22 +52,24 @@ def learn(
     device: str,
     progress: Progress,
     names: PathLike | None = None,
+    encoding: str | None = None,
     force: bool = False,
 ) -> Learned:
+    """Train by `recipe` in the run `folder`, or go on from its checkpoint."""
     run, hardware = RunFolder(folder), choose_hardware(device)
     group = join_process_group(hardware.device, recipe.batch_size)
-    if folder.is_file():
-        raise OutputError(f"{folder} is a file: name a folder for the run.")
     samples, side = training_set.with_hashed_trees(samples), recipe.network.size
     training_set.require_two_labels(samples)
-    training_set.name_labels(samples, names, SILENT)
+    training_set.name_labels(samples, names, SILENT, encoding=encoding)
     strangers = recipe.distillation.strangers if recipe.distillation.teacher else 0
     if len(samples) * (1 + SYNTHETIC_POOL_EPOCHS * strangers) * side * side * 3 > MAX_PIXEL_BYTES:
         raise DataError("The decoded photos would take over 64 GB: lower network.size.")
     entries, unreadable = scan(samples, lambda path: examine(path, side), progress)
     report_unreadable(unreadable, progress)
     entries = _with_validation(capture_order(fit_to_learn(entries, progress)), progress)
-    labels = training_set.name_labels([entry.sample for entry in entries], names, progress)
+    labels = training_set.name_labels(
+        [entry.sample for entry in entries], names, progress, encoding=encoding
+    )
     fingerprint = _fingerprint(entries)
     if not group.agrees_on(fingerprint):
         raise DataError("The machines do not all have the same photos and labels.")

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from barkid.errors import DataError, ModelError
+from barkid.learning.downloads import download_failure
 from barkid.training.barknet import BarkNetLite
 from barkid.training.recipe import BARKNET, Network, Recipe
 
@@ -91,6 +92,6 @@ def _create(config: Network, *, pretrained: bool) -> Any:
         return timm.create_model(name, pretrained, num_classes=0, **size)
     except Exception as error:  # The hub's client has errors of its own.
         raise ModelError(
-            f"The weights of {name} could not be had ({type(error).__name__}). Check its name and "
-            "the network, or train it from random weights with --set network.pretrained=false."
+            f"The weights of {name} could not be had: {download_failure(error)}. Put that right, "
+            "or train it from random weights with --set network.pretrained=false."
         ) from error

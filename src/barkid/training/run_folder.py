@@ -11,7 +11,7 @@ import torch
 
 from barkid.errors import DataError, OutputError
 from barkid.files import write_bytes, write_whole
-from barkid.reporting.document import PAGE
+from barkid.reporting.document import PAGE, remove_report
 from barkid.training.recipe import Recipe, load_recipe
 
 RUN_FORMAT = 1
@@ -43,12 +43,15 @@ class RunFolder:
             self.path / PAGE,
         )
         if force:
+            remove_report(self.path)
             for file in (self.manifest, *results):
                 file.unlink(missing_ok=True)
         if self.manifest.exists():
             self._check_same_run(recipe, data_fingerprint)
         elif present := [file.name for file in results if file.exists()]:
             raise self._occupied(f"{', '.join(present)} from something else")
+        for partial in self.path.glob(f".{self.checkpoint.name}.*.partial"):  # Left by a kill.
+            partial.unlink()
         write_bytes(self.manifest, msgspec.json.encode(Manifest(RUN_FORMAT, data_fingerprint)))
         write_bytes(self.recipe, msgspec.toml.encode(recipe))
 

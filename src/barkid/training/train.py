@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from barkid.datasets.dataset import load_dataset
-from barkid.datasets.layout import TableOptions
-from barkid.errors import BarkidError
+from barkid.errors import BarkidError, OutputError
 from barkid.files import PathLike
+from barkid.inventory.options import TableOptions
+from barkid.inventory.read import named_files
+from barkid.outputs import reserve
 from barkid.progress import QUIET, SILENT, Progress
+from barkid.reporting.document import PAGE, check_tables
 from barkid.training.recipe import load_recipe
 
 if TYPE_CHECKING:
@@ -36,11 +40,22 @@ def train(
     from barkid.training.learn import learn
 
     progress = progress if is_leader() else SILENT
-    samples = load_dataset(data, table, progress)
-    learned = learn(
-        samples, Path(output), settings, device=device, progress=progress, names=names, force=force
-    )
-    return learned.trainer.group.from_leader(lambda: finish(learned, progress))
+    folder, inputs = Path(output), [*named_files(data, table), *([Path(names)] if names else [])]
+    if folder.is_file():
+        raise OutputError(f"{folder} is a file: name a folder for the run.")
+    check_tables(folder, inputs, force=True)  # The run's folder knows whether a report is its own.
+    with reserve(folder / PAGE) if is_leader() else nullcontext():
+        learned = learn(
+            load_dataset(data, table, progress).samples,
+            folder,
+            settings,
+            device=device,
+            progress=progress,
+            names=names,
+            encoding=table.encoding if table else None,
+            force=force,
+        )
+        return learned.trainer.group.from_leader(lambda: finish(learned, progress))
 
 
 def require_pytorch() -> None:

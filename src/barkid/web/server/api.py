@@ -12,15 +12,15 @@ from barkid.deployment.app_files import EVIDENCE_STEP, page_files
 from barkid.deployment.site import WORKER
 from barkid.errors import BarkidError, PhotoError
 from barkid.explaining.evidence import EvidenceMapper
+from barkid.inventory.trees import Tree
 from barkid.model.description import Description, describe_model
 from barkid.model.naming import DEFAULT_TOP, Namer
 from barkid.model.results import Identification, Status
 from barkid.model.runtime import Model, Prediction, to_result
 from barkid.parallel import core_count, map_in_order
-from barkid.photos.finder import Photo
+from barkid.photos.photo import Photo
 from barkid.photos.reader import read_photo
-from barkid.survey.plan import Tree
-from barkid.survey.trees import TreeJudge, TreeResult
+from barkid.survey.tree_results import TreeJudge, TreeResult
 from barkid.templates import render
 from barkid.version import __version__
 from barkid.web.server.guards import MAX_UPLOAD_BYTES, Guards

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import uvicorn
 
-from barkid.deployment.app_files import read_species_list
 from barkid.errors import BarkidError
 from barkid.files import PathLike
+from barkid.inventory.readers.species_list import read_species_list
 from barkid.model.runtime import Model, as_model
 from barkid.progress import QUIET, Progress
 from barkid.web.server.api import create_app

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from barkid.datasets.tables import Sheet, read_sheets
 from barkid.errors import DataError
+from barkid.inventory.readers.headers import Headers
+from barkid.inventory.readers.sheets import Sheet, read_sheets
 from barkid.progress import Progress
-from barkid.text import fold, some, tidy
+from barkid.text import fold, some
 
 SCIENTIFIC_NAMES = ("scientific name", "species")
 RANK_NAMES = ("rank", "taxon rank")
@@ -36,16 +37,22 @@ _NOT_LANGUAGES = ("id", "no", "key", "fid", "row")
 
 @dataclass(frozen=True)
 class Names:
+    """Of one label. `common_names` are by language code."""
+
     scientific_name: str | None = None
     rank: str | None = None
     common_names: dict[str, str] = field(default_factory=dict)
 
 
-def read_names(table: Path, labels: Iterable[str], progress: Progress) -> dict[str, Names]:
+def read_names(
+    table: Path, labels: Iterable[str], progress: Progress, encoding: str | None = None
+) -> dict[str, Names]:
     """The names of those of `labels` that the table has."""
-    sheets = read_sheets(table, ["label", *SCIENTIFIC_NAMES, *RANK_NAMES, *LANGUAGE_CODES])
+    sheets = read_sheets(
+        table, ["label", *SCIENTIFIC_NAMES, *RANK_NAMES, *LANGUAGE_CODES], encoding
+    )
     for sheet in sheets:
-        if key_column := sheet.find(["label", *SCIENTIFIC_NAMES]):
+        if key_column := Headers.of(sheet).find("label", *SCIENTIFIC_NAMES):
             break
     else:
         raise DataError(f"{table} has no `label` column. It has: {some(sheets[0].columns, 20)}.")
@@ -57,8 +64,9 @@ def read_names(table: Path, labels: Iterable[str], progress: Progress) -> dict[s
 
 
 def _read_rows(sheet: Sheet, key_column: str, progress: Progress) -> dict[str, Names]:
-    scientific = sheet.find(SCIENTIFIC_NAMES)
-    rank_column = sheet.find(RANK_NAMES)
+    sheet.report_total(progress)
+    headers = Headers.of(sheet)
+    scientific, rank_column = headers.find(*SCIENTIFIC_NAMES), headers.find(*RANK_NAMES)
     rest = [it for it in sheet.columns if it not in (key_column, scientific, rank_column)]
     languages = {column: code for column in rest if (code := _language(column))}
     if ignored := [column for column in rest if column not in languages]:
@@ -68,15 +76,15 @@ def _read_rows(sheet: Sheet, key_column: str, progress: Progress) -> dict[str, N
         )
     by_folded: dict[str, Names] = {}
     for row in sheet.rows:
-        if not (label := row.text(key_column)):
+        if not (label := row.raw(key_column)):
             continue
         rank = row.text(rank_column).lower() or None
         if rank not in (None, *RANKS):
-            raise DataError(f"{sheet.at(row)}: the rank is '{rank}', not one of {some(RANKS, 9)}.")
-        common = {code: tidy(row.text(it)) for it, code in languages.items() if row.text(it)}
-        names = Names(tidy(row.text(scientific)) or None, rank, common)
+            raise DataError(f"{row.where}: the rank is '{rank}', not one of {some(RANKS, 9)}.")
+        common = {code: row.text(it) for it, code in languages.items() if row.text(it)}
+        names = Names(row.text(scientific) or None, rank, common)
         if by_folded.setdefault(fold(label), names) != names:
-            raise DataError(f"{sheet.at(row)}: {label} has other names in an earlier row.")
+            raise DataError(f"{row.where}: {label} has other names in an earlier row.")
     return by_folded
 
 

@@ -7,24 +7,40 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from barkid.datasets.tables import Row, Sheet, read_sheets
 from barkid.errors import DataError
+from barkid.inventory.options import TableOptions
+from barkid.inventory.readers.headers import Headers
+from barkid.inventory.readers.sheets import Row, Sheet, read_sheets
+from barkid.text import some
 
 # The child's column and the parent's, in KoBoToolbox and in ODK.
 FORM_JOINS = (("_parent_index", "_index"), ("PARENT_KEY", "KEY"))
 _UUID_LENGTH = 32
+_LONGEST_SHEET_NAME = 31
 _LONGEST_HEADER = 1_000_000
 
 
 @dataclass(frozen=True)
 class Link:
+    """How the rows of a child sheet belong to those of `parent`."""
+
     parent: Sheet
     child_column: str
     parent_column: str
     parent_rows: dict[str, Row]
 
+    def parent_of(self, row: Row) -> Row:
+        if (key := row.raw(self.child_column)) not in self.parent_rows:
+            raise DataError(
+                f"{row.where}: no row of {self.parent.where} has {self.parent_column} '{key}'. "
+                "Export both tables together."
+            )
+        return self.parent_rows[key]
+
 
 class LinkedSheets:
+    """All the sheets that were read, and the link from each child to its parent."""
+
     def __init__(self, sheets: list[Sheet]) -> None:
         self.sheets = sheets
         self.links: dict[Sheet, Link] = {}
@@ -34,47 +50,43 @@ class LinkedSheets:
         link = self.links.get(sheet)
         return [*self.lineage(link.parent), sheet] if link else [sheet]
 
-    def own_columns(self, sheet: Sheet) -> list[str]:
-        """Without those that only tie a child to its parent."""
+    def own_headers(self, sheet: Sheet) -> dict[str, str]:
+        """The sheet's `headers`, without those that only tie a child to its parent."""
         if (link := self.links.get(sheet)) is None:
-            return sheet.columns
+            return sheet.headers
         ties = {link.child_column, "_index", "_parent_table_name", "KEY", "fid"}
-        return [it for it in sheet.columns if it not in ties and not it.startswith("_submission_")]
+        return {
+            it: header
+            for it, header in sheet.headers.items()
+            if it not in ties and not it.startswith("_submission_")
+        }
 
     def with_parents(self, sheet: Sheet, row: Row) -> dict[Sheet, Row]:
-        if (link := self.links.get(sheet)) is None:
-            return {sheet: row}
-        key = row.text(link.child_column)
-        if key not in link.parent_rows:
-            raise DataError(
-                f"{sheet.at(row)}: no row of {link.parent.where} has {link.parent_column} "
-                f"'{key}'. Export both tables together."
-            )
-        return self.with_parents(link.parent, link.parent_rows[key]) | {sheet: row}
+        """The row that `row` comes under in each sheet of its lineage, and then itself."""
+        link = self.links.get(sheet)
+        return (self.with_parents(link.parent, link.parent_of(row)) if link else {}) | {sheet: row}
 
     def link(self, child: Sheet, parent: Sheet, child_column: str, parent_column: str) -> None:
-        rows = {row.text(parent_column): row for row in parent.rows}
+        rows = {row.raw(parent_column): row for row in parent.rows}
         if len(rows) == len(parent.rows) and child not in self.lineage(parent):
             self.links[child] = Link(parent, child_column, parent_column, rows)
 
 
 def read_linked(
-    table: Path,
-    expected: Iterable[str],
-    has_photos: Callable[[Sheet], bool],
-    child_table: Path | None,
-    join: str | None,
+    table: Path, expected: Iterable[str], has_photos: Callable[[Sheet], bool], options: TableOptions
 ) -> LinkedSheets:
-    expected = [*expected, *(name for pair in FORM_JOINS for name in pair)]
-    sheets = read_sheets(table, expected)
-    named_children = read_sheets(child_table, expected) if child_table else []
-    relatives = named_children or [
-        it for path in odk_files(table) for it in read_sheets(path, expected)
-    ]
-    linked = LinkedSheets(sheets + relatives)
+    """Read `table` and the files that belong to it, and tie each child sheet to its parent."""
+    expected, join = [*expected, *(name for pair in FORM_JOINS for name in pair)], options.join
+
+    def read(paths: Iterable[Path]) -> list[Sheet]:
+        return [it for path in paths for it in read_sheets(path, expected, options.encoding)]
+
+    sheets = read([table])
+    named_children = read([Path(options.child_table)] if options.child_table else [])
+    linked = LinkedSheets(sheets + (named_children or read(odk_files(table))))
     for child in linked.sheets:
-        named = {name[:31] for name in _values(child, "_parent_table_name")}  # Excel's longest.
-        for parent in sorted(linked.sheets, key=lambda sheet: sheet.name not in named):
+        is_kobo_repeat = "_parent_index" in child.columns and child.rows
+        for parent in _kobo_parent(child, linked.sheets) if is_kobo_repeat else linked.sheets:
             if parent is child or child in linked.links or (named_children and child in sheets):
                 continue
             columns = _form_join(child, parent)
@@ -109,8 +121,29 @@ def odk_files(table: Path) -> list[Path]:
     return [path for path in files if path != table]
 
 
+def _kobo_parent(child: Sheet, sheets: list[Sheet]) -> list[Sheet]:
+    """Every sheet numbers its rows from 1, so only the parent's name can tell which it is."""
+    name = child.rows[0].raw("_parent_table_name")
+
+    def is_named(sheet: Sheet) -> bool:
+        # Excel bars some characters and takes only 31, so KoBoToolbox cuts the name and adds ...
+        start, cut = re.subn(r"\.\.\.( \(\d+\))?$", "", sheet.name)
+        own, wanted = (re.sub(r"[\W_]", "_", it) for it in (start, name))
+        return wanted.startswith(own) if cut or len(own) == _LONGEST_SHEET_NAME else own == wanted
+
+    possible = [it for it in sheets if it is not child and "_index" in it.columns]
+    named = list(filter(is_named, possible)) or possible
+    if named[1:]:
+        raise DataError(
+            f"{child.where} belongs under '{name}', which could be any of the sheets "
+            f"{some(it.name for it in named)}. Give that sheet a short name, and write it in "
+            "the column _parent_table_name."
+        )
+    return named
+
+
 def _values(sheet: Sheet, column: str) -> set[str]:
-    return {row.text(column) for row in sheet.rows}
+    return {row.raw(column) for row in sheet.rows}
 
 
 def _form_join(child: Sheet, parent: Sheet) -> tuple[str, str] | None:
@@ -124,8 +157,8 @@ def _form_join(child: Sheet, parent: Sheet) -> tuple[str, str] | None:
 
 def _named_join(child: Sheet, parent: Sheet, join: str) -> tuple[str, str] | None:
     child_name, _, parent_name = join.partition("=")
-    child_column = child.find([child_name])
-    parent_column = parent.find([parent_name or child_name])
+    child_column = Headers.of(child).find(child_name)
+    parent_column = Headers.of(parent).find(parent_name or child_name)
     return (child_column, parent_column) if child_column and parent_column else None
 
 

@@ -1,27 +1,28 @@
 """One answer for a tree, from its photos, its table row and a person's review."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from barkid.inventory.position import Position, locate, position_in
+from barkid.inventory.readers.headers import ACCURACY
+from barkid.inventory.trees import GROUPING, SEVERAL, Tree, is_species_name
 from barkid.model.decision import tree_verdict
 from barkid.model.naming import LabelLookup, Namer
 from barkid.model.results import Answer, Status
 from barkid.model.runtime import Model, Prediction
 from barkid.model.taxa import genus_of
-from barkid.survey.plan import SEVERAL, Tree
 from barkid.text import encodable, fold
 
 PHOTOS_DISAGREE = "photos disagree"
 SPECIES_DISAGREE = "the model disagrees with"
-FAR_APART = "photos were taken over 100 m apart"
-_FAR_METRES = 100
-_METRES_PER_DEGREE = 111_000
+NOT_A_NAME = "the reviewer gave no species"
 
 
 class TreeResult(Answer, frozen=True, kw_only=True):
+    """One tree's row in the results."""
+
     tree: str
     photos: list[str]
     identified_by: Literal["model", "person"] | None = None
@@ -36,16 +37,19 @@ class TreeResult(Answer, frozen=True, kw_only=True):
 
 
 class TreeJudge:
+    """Makes each tree's result for one model."""
+
     def __init__(self, model: Model, namer: Namer) -> None:
         self._model = model
         self._namer = namer
         self._lookup = LabelLookup(model.card.labels)
 
-    def judge(self, tree: Tree, observations: Sequence[Prediction]) -> TreeResult:
-        readable = [each for each in observations if each.status != Status.ERROR]
+    def judge(self, tree: Tree, predictions: Sequence[Prediction]) -> TreeResult:
+        """`predictions` are those of the tree's photos, in order."""
+        readable = [each for each in predictions if each.status != Status.ERROR]
         failures = [
             encodable(f"{Path(photo.path).name}: {each.error}")
-            for photo, each in zip(tree.photos, observations, strict=True)
+            for photo, each in zip(tree.photos, predictions, strict=True)
             if each.error
         ]
         warnings = list(tree.warnings)
@@ -62,25 +66,26 @@ class TreeJudge:
         fields["identified_by"] = "model" if fields["model_species"] else None
 
         said = tree.confirmed_species or tree.recorded_species
-        if said and self._disagrees(said, fields):
+        if said and is_species_name(said) and self._disagrees(said, fields):
             warnings.append(f"{SPECIES_DISAGREE} {said}")
         if tree.confirmed_species:
             fields |= self._as_confirmed(tree.confirmed_species)
+        elif tree.confirmed_as:
+            warnings.append(f"{NOT_A_NAME}: {tree.confirmed_as}")
 
-        located = [(it.metadata.latitude, it.metadata.longitude) for it in readable]
-        position, spread = _middle([(a, b) for a, b in located if a is not None and b is not None])
-        latitude, longitude = tree.position or position or (None, None)
+        fixes = filter(None, (position_in(each.metadata) for each in readable))
+        position, doubts = locate(tree.position, list(fixes))
         times = [each.metadata.taken_at for each in readable if each.metadata.taken_at]
         return TreeResult(
             tree=encodable(tree.name),
             photos=[encodable(photo.path) for photo in tree.photos],
-            warnings=warnings + [FAR_APART] * (spread > _FAR_METRES),
-            latitude=latitude,
-            longitude=longitude,
+            warnings=warnings + doubts,
+            latitude=position.latitude if position else None,
+            longitude=position.longitude if position else None,
             taken_at=min(times, default=tree.date),
             recorded_species=tree.recorded_species,
             confirmed_species=tree.confirmed_species,
-            columns=tree.columns,
+            columns=_columns(tree, position),
             **fields,
         )
 
@@ -111,6 +116,18 @@ class TreeJudge:
         }
 
 
+def _columns(tree: Tree, position: Position | None) -> dict[str, str]:
+    """The tree's own, and what a table of results needs to be read back as the same trees."""
+    columns = dict(tree.columns)
+    if tree.grouping:
+        columns[GROUPING] = tree.grouping.value
+    if position and position.accuracy:
+        columns[ACCURACY] = f"{position.accuracy:g}"
+    elif position and ACCURACY in columns:
+        columns[ACCURACY] = ""  # It was that of a position which is not used.
+    return columns
+
+
 def _photo_warnings(readable: Sequence[Prediction], status: Status) -> list[str]:
     counts = Counter(warning for each in readable for warning in each.warnings)
     if status != Status.UNFAMILIAR:
@@ -120,16 +137,3 @@ def _photo_warnings(readable: Sequence[Prediction], status: Status) -> list[str]
         for warning, number in counts.items()
         if number
     ]
-
-
-def _middle(points: list[tuple[float, float]]) -> tuple[tuple[float, float] | None, float]:
-    """The fix nearest the median, which one stale fix cannot move, and the farthest from it."""
-    if not points:
-        return None, 0
-    latitude, longitude = (sorted(axis)[len(points) // 2] for axis in zip(*points, strict=True))
-
-    def metres(point: tuple[float, float]) -> float:
-        east = ((point[1] - longitude + 180) % 360 - 180) * math.cos(math.radians(latitude))
-        return math.hypot(point[0] - latitude, east) * _METRES_PER_DEGREE
-
-    return min(points, key=metres), max(map(metres, points))

@@ -1,0 +1,36 @@
+"""A lasting identifier for a tree: Darwin Core's occurrenceID."""
+
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from barkid.errors import PhotoError
+from barkid.inventory.trees import Tree
+from barkid.photos.reader import content_hash
+from barkid.text import encodable, natural_order
+
+OCCURRENCE_ID = "occurrence_id"
+"""Its column in a table."""
+# Never change this: every published identifier derives from it.
+_NAMESPACE = uuid.UUID("6f0d2c1e-5b7a-4e0b-9c55-0b1a7c2d9e41")
+
+
+def occurrence_id(tree: Tree) -> str:
+    """The recorded identifier, or else one made from the tree's tag and its first photo.
+
+    No species, model, other tree or order of rows has a part in it.
+    """
+    if tree.occurrence_id:
+        return tree.occurrence_id
+    with suppress(ValueError):
+        return uuid.UUID(tree.name).urn
+    # Many surveys and plots have a tree 1; the photo tells them apart.
+    paths = [Path(photo.path) for photo in tree.photos]
+    for path in sorted(paths, key=lambda it: (natural_order(it.name), natural_order(str(it)))):
+        with suppress(PhotoError):
+            return _derived(tree.tag, content_hash(path))
+    return _derived(tree.name, "")
+
+
+def _derived(name: str, photo_hash: str) -> str:
+    return uuid.uuid5(_NAMESPACE, encodable(f"{name}\n{photo_hash}")).urn

@@ -1,0 +1,128 @@
+"""From whatever a user names to an `Inventory`. Every job starts here."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from barkid.errors import DataError
+from barkid.files import PathLike
+from barkid.inventory.merge import merge
+from barkid.inventory.options import Purpose, TableOptions
+from barkid.inventory.readers import barknet, bursts, field_app, folders
+from barkid.inventory.readers.joins import odk_files
+from barkid.inventory.readers.locator import Locator
+from barkid.inventory.readers.table import read_table
+from barkid.inventory.trees import Inventory
+from barkid.photos.finder import list_files, require_photos
+from barkid.progress import Progress
+from barkid.text import count, some
+
+FOLDERS, BURSTS = "folders", "bursts"
+SHARED_PHOTO = "another tree has the same photo"
+
+
+def read_photos(roots: Sequence[Path], progress: Progress) -> Inventory:
+    """The photos under `roots`, those in the field app's zips included, in no trees."""
+    exported, rest = field_app.take_exports(list_files(roots), [], Purpose.SURVEY, progress)
+    photos = [*exported.photos, *rest.photos]
+    return Inventory([], loose_photos=require_photos(roots, photos), files=exported.files)
+
+
+def read_survey(
+    roots: Sequence[Path],
+    sources: Sequence[PathLike],
+    options: TableOptions,
+    purpose: Purpose,
+    gap: float,
+    progress: Progress,
+) -> Inventory:
+    """The trees of the photos under `roots`.
+
+    `sources` are the values of `--trees`: tables, the field app's exports, `folders` or `bursts`.
+    With none, each photo is a tree. `gap` is the pause, in seconds, that ends a burst.
+    """
+    ways = {str(it) for it in sources if it in (FOLDERS, BURSTS)}
+    if len(ways) > 1:
+        raise DataError("--trees takes folders or bursts, not both.")
+    named = list(dict.fromkeys(Path(it) for it in sources if it not in ways))
+    exports = {path: field_app.find_exports(list_files([path])) for path in named}
+    tables = [path for path in named if not exports[path]]
+    if wrong := [path for path in tables if not path.is_file()]:
+        raise DataError(f"--trees takes folders, bursts or a table, and {wrong[0]} is not a file.")
+
+    named_exports = [table for found in exports.values() for table in found]
+    exported, rest = field_app.take_exports(list_files(roots), named_exports, purpose, progress)
+    found = [*exported.photos, *rest.photos]
+    if not (found or exported.files or (ways == {FOLDERS} and rest.empty_folders[1:])):
+        require_photos(roots, found)
+    # A table beside exports that nobody named is a review of them.
+    has_exports = bool(exported.files and (named_exports or not tables))
+    parts = [("field app", exported)] if has_exports else []
+    for table in tables:
+        locator = Locator(table, [Path(it) for it in options.photos], found)
+        parts.append((table.stem, read_table(table, options, purpose, locator, progress)))
+
+    claimed = {os.path.realpath(photo.path) for _, it in parts for photo in it.photos}
+    unclaimed = [it for it in found if os.path.realpath(it.path) not in claimed] if parts else found
+    if ways == {FOLDERS}:
+        listing = replace(rest, photos=unclaimed)
+        remainder = folders.read_tree_folders(listing, roots, options.tree_depth, progress)
+    elif ways == {BURSTS}:
+        remainder = bursts.read_bursts(unclaimed, roots, gap, progress)
+    else:
+        remainder = (
+            Inventory([], loose_photos=unclaimed) if named else bursts.each_alone(unclaimed, roots)
+        )
+    if remainder.trees or not parts:
+        parts.append((next(iter(ways), "photos"), remainder))
+    inventory = replace(merge(parts, progress), loose_photos=remainder.loose_photos)
+    inventory.files += exported.files
+    if named:
+        _flag_shared_photos(inventory)
+    if loose := inventory.loose_photos:
+        progress.notice(
+            f"Left out {count(len(loose), 'photo')} in no tree's row or folder: "
+            f"{some((photo.path for photo in loose), 20)}."
+        )
+    return inventory
+
+
+def read_labelled(data: PathLike, options: TableOptions | None, progress: Progress) -> Inventory:
+    """A data set: a folder for each species, a table, or the field app's exports."""
+    path, options = Path(data), options or TableOptions()
+    if not path.exists():
+        raise DataError(f"{path} does not exist.")
+    exported, rest = field_app.take_exports(list_files([path]), [], Purpose.LEARNING, progress)
+    if exported.files and rest.photos:
+        raise DataError(
+            f"{path} holds field exports beside other photos "
+            f"({some((photo.path for photo in rest.photos), 2)}). Keep them in two folders; "
+            "`fit --add-to` learns from one after the other."
+        )
+    if exported.files:
+        return exported
+    if path.is_dir():
+        inventory = folders.read_species_folders(rest, path, options.tree_depth, progress)
+        return barknet.with_barknet_names(inventory, keep_trees=False)
+    locator = Locator(path, [Path(it) for it in options.photos])
+    inventory = read_table(path, options, Purpose.LEARNING, locator, progress)
+    return barknet.with_barknet_names(inventory, keep_trees=True)
+
+
+def named_files(data: PathLike, options: TableOptions | None) -> list[Path]:
+    """The tables that reading `data` will open, for refusing an output before it is read."""
+    child = [Path(options.child_table)] if options and options.child_table else []
+    return [Path(data), *child, *odk_files(Path(data))]
+
+
+def _flag_shared_photos(inventory: Inventory) -> None:
+    files = [
+        {os.path.realpath(photo.path) for photo in tree.photos if not photo.error}
+        for tree in inventory.trees
+    ]
+    claims = Counter(file for own in files for file in own)
+    for tree, own in zip(inventory.trees, files, strict=True):
+        if any(claims[file] > 1 for file in own):
+            tree.warnings.append(SHARED_PHOTO)

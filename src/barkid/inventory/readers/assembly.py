@@ -1,0 +1,129 @@
+"""From the rows of each tree to a `Tree`: the last step of every reader of tables."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from barkid.errors import DataError
+from barkid.inventory.identity import TreeRows
+from barkid.inventory.occurrence import OCCURRENCE_ID
+from barkid.inventory.position import middle
+from barkid.inventory.readers.coordinates import Coordinates
+from barkid.inventory.readers.dates import read_dates
+from barkid.inventory.readers.headers import (
+    ACCURACY,
+    DATE_NAMES,
+    PLACE_NAMES,
+    TREE_NAMES,
+    Headers,
+    is_measure,
+)
+from barkid.inventory.readers.sheets import Row, column_key
+from barkid.inventory.trees import GROUPING, SEVERAL, Grouping, Inventory, Tree
+from barkid.progress import Progress
+from barkid.text import fold
+
+_RESULT_COLUMN = re.compile(
+    "path|tree|photos|status|species|confidence|common_name|genus|candidates|warnings|error"
+    "|identified_by|model_status|model_species|recorded_species|confirmed_species|latitude"
+    r"|longitude|taken_at|(candidate|probability)_\d+",
+    re.IGNORECASE,  # As GDAL and databases ignore case.
+)
+_UNDERSTOOD = frozenset(
+    map(column_key, [*PLACE_NAMES, *TREE_NAMES, *DATE_NAMES, "tag", OCCURRENCE_ID])
+)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that were taken for each thing that barkid reads."""
+
+    tree: Sequence[str]
+    species: str | None = None
+    confirmed: str | None = None
+    position: Coordinates | None = None
+    date: str | None = None
+    is_barkids: bool = False
+    """barkid wrote the table, so the model's earlier answers in it give way to new ones."""
+
+
+def assemble(
+    groups: Sequence[TreeRows],
+    headers: Headers,
+    roles: Roles,
+    date_order: str | None,
+    progress: Progress,
+) -> Inventory:
+    """Read each tree's photos, names, position, date and other cells from its rows."""
+    passed = _passed_through(headers, roles)
+    cells = (row.text(roles.date) for group in groups for row in group.rows)
+    dates = read_dates(cells, roles.date or "", date_order, progress)
+    id_column, grouping_column = headers.find(OCCURRENCE_ID), headers.find(GROUPING)
+
+    def tree_of(group: TreeRows) -> Tree:
+        rows, read = group.rows, roles.position and roles.position.read
+        grouping = rows[0].text(grouping_column)
+        return Tree(
+            group.name,
+            list({photo.path: photo for row in rows for photo in row.photos}.values()),
+            group.tag,
+            grouping=Grouping(grouping) if grouping in tuple(Grouping) else None,
+            recorded_species=_one_value(group, roles.species, "recorded"),
+            confirmed_as=_one_value(group, roles.confirmed, "confirmed"),
+            position=middle(list(filter(None, map(read, rows)))) if read else None,
+            date=min(filter(None, (dates.get(row.text(roles.date)) for row in rows)), default=None),
+            occurrence_id=_one_value(group, id_column, "given its occurrenceID"),
+            warnings=group.warnings,
+            columns={name: _joined(rows, column) for column, name in passed.items()},
+        )
+
+    understood = {
+        name
+        for column, name in passed.items()
+        if column in (*roles.tree, roles.date)
+        or column_key(headers.proper[column]) in _UNDERSTOOD
+        or is_measure(headers.proper[column])
+    }
+    trees = list(map(tree_of, groups))
+    return Inventory(trees, list(passed.values()), understood, is_review=bool(roles.confirmed))
+
+
+def _one_value(group: TreeRows, column: str | None, verb: str) -> str | None:
+    """The cell that holds for the whole tree, in whichever of its rows it is written."""
+    if not column:
+        return None
+    values = {
+        fold(text): text
+        for text in sorted((row.text(column) for row in group.rows), reverse=True)
+        if text
+    }
+    if len(values) > 1:
+        first, second, *_ = dict.fromkeys(filter(None, (row.text(column) for row in group.rows)))
+        raise DataError(
+            f"{group.rows[-1].where}: tree {group.name} is {verb} as both {first} and {second}."
+        )
+    return next(iter(values.values()), None)
+
+
+def _passed_through(headers: Headers, roles: Roles) -> dict[str, str]:
+    """Each column that goes on to the results, and its name there."""
+    columns, taken = headers.columns, {roles.species, roles.confirmed}
+    taken.update(it for it in roles.tree if column_key(it) == "tree" and not roles.tree[1:])
+    used = roles.position.columns if roles.position else ()
+    taken.update(it for it in used if column_key(it) in ("latitude", "longitude"))
+    if roles.is_barkids:
+        taken.update(it for it in columns if _RESULT_COLUMN.fullmatch(it))
+    # Results keep this name for the accuracy of the position that they give.
+    is_unused = roles.position is None or roles.position.accuracy_column != ACCURACY
+    passed = {}
+    for column in (column for column in columns if column not in taken):
+        name = f"table_{column}" if column == ACCURACY and is_unused else column
+        while _RESULT_COLUMN.fullmatch(name) or (name != column and name in columns):
+            name = f"table_{name}"
+        passed[column] = name
+    return passed
+
+
+def _joined(rows: Iterable[Row], column: str) -> str:
+    cells = (row.cells.get(column, "") for row in rows)
+    return SEVERAL.join(dict.fromkeys(cell for cell in cells if cell.strip()))

@@ -1,0 +1,131 @@
+"""A table's sheets as one list of rows, each with its photos and its parents' cells."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from barkid.errors import DataError
+from barkid.files import PHOTO_SUFFIXES
+from barkid.inventory.readers.headers import Headers
+from barkid.inventory.readers.layout import Layout
+from barkid.inventory.readers.locator import Locator
+from barkid.inventory.readers.sheets import Row, Sheet, is_blank
+from barkid.inventory.readers.sources import KOBO, ODK
+from barkid.inventory.readers.splits import SPLIT_NAMES
+from barkid.photos.photo import Photo
+from barkid.progress import Progress
+from barkid.text import count, fold, natural_order, some
+
+# Cells that barkid adds to each row. No header can hold a line break after tidying.
+ROW_ID = "\nrow"
+"""What tells the row of the tree's sheet from all others, in this export and in later ones."""
+PARENT_ID = "\nparent"
+"""The same for the row above it, such as its plot's submission."""
+
+_SUFFIXES = "|".join(re.escape(suffix) for suffix in PHOTO_SUFFIXES)
+_BETWEEN_PHOTOS = re.compile(rf"({_SUFFIXES})\s*[|;,\n]\s*", re.IGNORECASE)
+
+
+class JoinedRows:
+    """The rows of the tree sheet and of the sheets of photos below it, without rejected ones."""
+
+    def __init__(self, layout: Layout, locator: Locator, progress: Progress) -> None:
+        self._layout, self._locator = layout, locator
+        linked, tree_sheet = layout.linked, layout.tree_sheet
+        above = linked.lineage(tree_sheet)[-2::-1]
+        every = (it for sheet in layout.photo_columns for it in linked.lineage(sheet))
+        below = [it for it in dict.fromkeys(every) if it is not tree_sheet and it not in above]
+        self._names = self._column_names([tree_sheet, *above, *below])
+        levels = [
+            {name: linked.own_headers(sheet)[column] for column, name in self._names[sheet].items()}
+            for sheet in (tree_sheet, *below, *above)
+        ]
+        self.headers = Headers(tree_sheet.where, levels)
+        self.columns_below = {name for sheet in below for name in self._names[sheet].values()}
+        self._ids = {sheet: self._row_ids(sheet) for sheet in (tree_sheet, *above[:1])}
+        self._split, self._fold = self.headers.find("split"), self.headers.find("fold")
+        locator.expect(
+            (
+                name
+                for sheet in layout.photo_columns
+                for row in sheet.rows
+                for name in self._written(sheet, row)
+            ),
+            is_kobo=layout.source is KOBO,
+        )
+        self.rows = list(self._kept(progress))
+
+    def _column_names(self, sheets: list[Sheet]) -> dict[Sheet, dict[str, str]]:
+        """What each sheet's columns are called once a row is joined with its parents."""
+        names, taken = {}, set()
+        for sheet in sheets:
+            photos = self._layout.photo_columns.get(sheet, [])
+            own = [it for it in self._layout.linked.own_headers(sheet) if it not in photos]
+            names[sheet] = {it: f"{sheet.name}.{it}" if it in taken else it for it in own}
+            taken.update(own)
+        return names
+
+    def _row_ids(self, sheet: Sheet) -> dict[int, str]:
+        """By line. Nothing here depends on the order of the rows."""
+        source, link = self._layout.source, self._layout.linked.links.get(sheet)
+        if link and source is KOBO:  # `_index` runs on through the export, and so changes.
+            above, seen, ids = self._row_ids(link.parent), Counter[str](), {}
+            for row in sorted(sheet.rows, key=lambda it: natural_order(it.text("_index"))):
+                parent = above[link.parent_of(row).line]
+                seen[parent] += 1
+                ids[row.line] = f"{parent}[{seen[parent]}]"
+            return ids
+        ties = [it.parent_column for it in self._layout.linked.links.values() if it.parent is sheet]
+        columns = [*filter(None, map(Headers.of(sheet).find, source.row_ids)), *ties]
+        prefix = "" if source is ODK else "uuid:"
+        return {
+            row.line: next(filter(None, map(row.text, columns)), "").removeprefix(prefix)
+            for row in sheet.rows
+        }
+
+    def _written(self, sheet: Sheet, row: Row) -> list[str]:
+        cells = (row.raw(column) for column in self._layout.photo_columns[sheet])
+        names = (it for cell in cells for it in _BETWEEN_PHOTOS.sub("\\1\0", cell).split("\0"))
+        return [name for name in names if not is_blank(name)]
+
+    def _kept(self, progress: Progress) -> Iterator[Row]:
+        layout, rejected = self._layout, {}
+        link = layout.linked.links.get(layout.tree_sheet)
+        for sheet in layout.photo_columns:
+            for row in sheet.rows:
+                joined = layout.linked.with_parents(sheet, row)
+                if self._is_rejected(top := next(iter(joined.values()))):
+                    rejected[top.line] = top.where
+                    continue
+                cells = {
+                    name: own.cells.get(column, "")
+                    for each, own in joined.items()
+                    for column, name in self._names[each].items()
+                }
+                cells[ROW_ID] = self._ids[layout.tree_sheet][joined[layout.tree_sheet].line]
+                if link:
+                    cells[PARENT_ID] = self._ids[link.parent][joined[link.parent].line]
+                whole = replace(row, cells=cells)
+                photos = (self._locator.locate(it, whole) for it in self._written(sheet, row))
+                yield replace(whole, photos=tuple(photos))
+        if rejected:
+            progress.notice(
+                f"Left out {count(len(rejected), 'submission')} marked as rejected: "
+                f"{some(rejected.values(), 3)}."
+            )
+
+    def _is_rejected(self, submission: Row) -> bool:
+        column, pattern = self._layout.source.rejection or (None, "")
+        return bool(column and re.fullmatch(pattern, submission.text(column), re.IGNORECASE))
+
+    def with_parts(self, row: Row) -> Row:
+        """The same row, with its `split` and `fold` cells given to its photos."""
+        text, number = row.text(self._split), row.text(self._fold).removesuffix(".0")
+        if text and fold(text) not in SPLIT_NAMES:
+            raise DataError(f"{row.where}: the split is '{text}', not train, val or test.")
+        split = SPLIT_NAMES.get(fold(text))
+        photos = (
+            Photo(it.path, error=it.error, split=split, fold=number or None) for it in row.photos
+        )
+        return replace(row, photos=tuple(photos))

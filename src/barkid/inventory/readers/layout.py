@@ -1,0 +1,159 @@
+"""Which sheets and columns of a table hold photos, and which sheet's rows are trees."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from barkid.errors import DataError
+from barkid.inventory.options import TableOptions
+from barkid.inventory.readers.headers import (
+    CONFIRMED,
+    LAST_RESORT_SPECIES_NAMES,
+    SPECIES_NAMES,
+    TREE_NAMES,
+    Headers,
+    group_alike,
+    is_measure,
+)
+from barkid.inventory.readers.joins import LinkedSheets, read_linked
+from barkid.inventory.readers.locator import is_url, url_path
+from barkid.inventory.readers.sheets import Sheet, column_key, filled_cells
+from barkid.inventory.readers.sources import BARKID, KOBO, ODK, Source, recognise
+from barkid.photos.finder import is_photo_name
+from barkid.text import some
+
+_EXPECTED = [
+    *("path", "photo", "photos", "split", "_uuid", "instanceID", "uuid", "fid", "GlobalID"),
+    *("image_url", CONFIRMED, *TREE_NAMES, *SPECIES_NAMES, *LAST_RESORT_SPECIES_NAMES),
+]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table's sheets make up trees and photos."""
+
+    source: Source
+    linked: LinkedSheets
+    tree_sheet: Sheet
+    tree_columns: list[str]
+    """Those that name a tree. If there are none, `rows_are_trees` says whether anything does."""
+    rows_are_trees: bool
+    photo_columns: dict[Sheet, list[str]]
+    """Of the tree sheet, which may have none, and of the sheets below it."""
+
+
+def read_layout(table: Path, options: TableOptions) -> Layout:
+    """Read `table` with any that belong to it, and find its trees and photos."""
+    named = [*options.photo_columns, *options.tree_columns, *options.position_columns]
+    named += filter(None, [options.label_column, options.date_column])
+    linked = read_linked(
+        table, [*_EXPECTED, *named], lambda sheet: bool(_photo_columns(sheet, options)), options
+    )
+    photo_columns = _photo_sheets(table, linked, options)
+    deepest = max(photo_columns, key=lambda sheet: (len(linked.lineage(sheet)), sheet.name))
+    source = recognise(linked.lineage(deepest))
+    sheet, columns = _named_trees(linked, deepest, source, options) or (None, [])
+    sheet = sheet or _unnamed_trees(linked, deepest, photo_columns, source, options)
+    tree_sheet = sheet or deepest
+    # A plot's own photos say nothing about its trees.
+    below = {it: own for it, own in photo_columns.items() if tree_sheet in linked.lineage(it)}
+    return Layout(source, linked, tree_sheet, columns, bool(sheet), {tree_sheet: [], **below})
+
+
+def _headers(linked: LinkedSheets, sheets: Sequence[Sheet]) -> Headers:
+    return Headers(sheets[0].where, list(map(linked.own_headers, sheets)))
+
+
+def _photo_sheets(
+    table: Path, linked: LinkedSheets, options: TableOptions
+) -> dict[Sheet, list[str]]:
+    if options.sheet and options.sheet not in (names := [it.name for it in linked.sheets]):
+        raise DataError(f"{table} has no sheet {options.sheet}. It has: {some(names, 20)}.")
+    everything = _headers(linked, linked.sheets)
+    for name in options.photo_columns:
+        everything.require(name)
+    found = {
+        sheet: columns
+        for sheet in linked.sheets
+        if options.sheet in (None, *(each.name for each in linked.lineage(sheet)))
+        and (columns := _photo_columns(sheet, options))
+    }
+    if not found:
+        raise DataError(
+            f"{table} has no column of photos: name one `path`, or give --photo-column. "
+            f"Its columns: {some(everything.columns, 20)}. If the photos are in a second table, "
+            "give --child-table; from KoBoToolbox, export xlsx, since its CSV omits repeat groups."
+        )
+    if len(roots := {linked.lineage(sheet)[0].name for sheet in found}) > 1:
+        raise DataError(f"{table} has photos in sheets {some(sorted(roots))}: choose with --sheet.")
+    if not any(sheet.rows for sheet in found):
+        raise DataError(f"{table} has a header but no rows.")
+    return found
+
+
+def _photo_columns(sheet: Sheet, options: TableOptions) -> list[str]:
+    headers, source = Headers.of(sheet), recognise([sheet])
+    if options.photo_columns:
+        return list(filter(None, map(headers.find, options.photo_columns)))
+    if paths := [it for it in sheet.columns if re.fullmatch(r"path\d*", column_key(it))]:
+        return paths
+    if source is BARKID and "photos" in sheet.columns:
+        return ["photos"]
+    # A burst is named after its first photo.
+    trees = headers.matching([*TREE_NAMES, *options.tree_columns])
+    files, addresses = [], []
+    for column in (it for it in sheet.columns if it not in trees):
+        cells = filled_cells(column, sheet.rows)
+        if sum(is_photo_name(it) and not is_url(it) for it in cells) > len(cells) / 2:
+            files.append(column)
+        elif sum(is_url(it) and is_photo_name(url_path(it)) for it in cells) > len(cells) / 2:
+            addresses.append(column)
+    return files or list(filter(None, map(headers.find, source.photos))) or addresses
+
+
+def _named_trees(
+    linked: LinkedSheets, deepest: Sheet, source: Source, options: TableOptions
+) -> tuple[Sheet, list[str]] | None:
+    """The lowest sheet with a column that names trees, and the columns."""
+    upwards = linked.lineage(deepest)[::-1]
+    if not options.tree_columns:
+        for sheet in upwards:
+            headers = _headers(linked, [sheet])
+            names = TREE_NAMES[:1] if source is BARKID else TREE_NAMES
+            if column := headers.choose(names, sheet.rows, "tree", "--tree-column", group_alike):
+                return sheet, [column]
+        return None
+    # A form's own keys name a row of the lowest sheet, or the row above it.
+    keys = {"KEY": 0, "_index": 0, "PARENT_KEY": 1, "_parent_index": 1}
+    places = []
+    for name in options.tree_columns:
+        if source in (ODK, KOBO) and name in keys and name in deepest.columns and upwards[1:]:
+            places.append((upwards[keys[name]], name))
+        else:
+            column = _headers(linked, upwards).require(name)
+            places.append((next(it for it in upwards if column in linked.own_headers(it)), column))
+    sheet = min((sheet for sheet, _ in places), key=upwards.index)
+    is_by_key = any(it is sheet and name in keys for it, name in places) and source in (ODK, KOBO)
+    return sheet, [] if is_by_key else [column for _, column in places]
+
+
+def _unnamed_trees(
+    linked: LinkedSheets,
+    deepest: Sheet,
+    photo_columns: dict[Sheet, list[str]],
+    source: Source,
+    options: TableOptions,
+) -> Sheet | None:
+    """The sheet whose rows are trees although no column names them, if that is plain."""
+    has_several_photos = len(photo_columns[deepest]) > 1
+    if not (link := linked.links.get(deepest)):
+        return deepest if has_several_photos or Headers.of(deepest).find(*source.row_ids) else None
+    species = [options.label_column] if options.label_column else SPECIES_NAMES
+    for sheet in (deepest, link.parent):
+        headers = _headers(linked, [sheet])
+        if headers.matching(species) or any(map(is_measure, headers.proper.values())):
+            return sheet
+    if column_key(link.child_column).startswith("tree"):
+        return link.parent
+    return deepest if has_several_photos else None

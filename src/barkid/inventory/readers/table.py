@@ -1,0 +1,204 @@
+"""Any table of photos as an `Inventory`: choose its columns, say which, and find its trees."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from barkid.errors import DataError
+from barkid.files import relative_to
+from barkid.inventory.identity import Evidence, Reader, TreeRows, group_rows, joined_name
+from barkid.inventory.options import Purpose, TableOptions
+from barkid.inventory.readers import headers as known
+from barkid.inventory.readers.assembly import Roles, assemble
+from barkid.inventory.readers.dates import read_dates
+from barkid.inventory.readers.headers import Headers, group_alike
+from barkid.inventory.readers.joined_rows import PARENT_ID, ROW_ID, JoinedRows
+from barkid.inventory.readers.layout import Layout, read_layout
+from barkid.inventory.readers.locator import Locator
+from barkid.inventory.readers.position_columns import choose_position
+from barkid.inventory.readers.sheets import Row
+from barkid.inventory.readers.sources import BARKID, KOBO, ODK, Source
+from barkid.inventory.trees import Grouping, Inventory
+from barkid.progress import SILENT, Progress
+from barkid.text import natural_order, some, tidy
+
+_PARENT_KEYS = {ODK.name: ("KEY", "PARENT_KEY"), KOBO.name: ("_index", "_parent_index")}
+
+
+def read_table(
+    table: Path, options: TableOptions, purpose: Purpose, locator: Locator, progress: Progress
+) -> Inventory:
+    """Read a CSV or xlsx file. Whatever is ambiguous is a `DataError` that names the choices."""
+    layout = read_layout(table, options)
+    for sheet in layout.linked.sheets:
+        sheet.report_total(progress)
+    joined = JoinedRows(layout, locator, progress)
+    is_learning = purpose == Purpose.LEARNING
+    rows = list(map(joined.with_parts, joined.rows)) if is_learning else joined.rows
+    roles = _choose_roles(joined.headers, rows, layout, options, purpose, progress)
+    progress.status(_describe(table, layout, roles, purpose))
+
+    tag = _tag_reader(layout, roles)
+    untagged = [row for row in rows if row.photos and not tag(row)]
+    if untagged and not is_learning:
+        raise _no_tree(table, layout, joined.headers, untagged[0])
+    groups = group_rows(rows, _evidence(tag, joined, layout, roles, options, is_learning), progress)
+    alone = [TreeRows(it.path, [], [row.with_photo(it)]) for row in untagged for it in row.photos]
+    inventory = assemble([*groups, *alone], joined.headers, roles, options.date_order, progress)
+    for tree in inventory.trees[len(groups) :]:
+        tree.grouping = Grouping.PHOTO
+    inventory.files = list(dict.fromkeys(sheet.file for sheet in layout.linked.sheets))
+    return inventory
+
+
+def _choose_roles(
+    headers: Headers,
+    rows: Sequence[Row],
+    layout: Layout,
+    options: TableOptions,
+    purpose: Purpose,
+    progress: Progress,
+) -> Roles:
+    source, is_learning = layout.source, purpose == Purpose.LEARNING
+    confirmed = None if is_learning and options.label_column else headers.find(known.CONFIRMED)
+    position = None
+    if purpose == Purpose.SURVEY:
+        position = choose_position(headers, rows, source, options.position_columns, progress)
+    return Roles(
+        tree=layout.tree_columns,
+        # A review teaches by its confirmed names alone.
+        species=None if is_learning and confirmed else _species(headers, rows, source, options),
+        confirmed=confirmed,
+        position=position,
+        date=None if is_learning else _date(headers, rows, source, options),
+        is_barkids=source is BARKID,
+    )
+
+
+def _species(
+    headers: Headers, rows: Sequence[Row], source: Source, options: TableOptions
+) -> str | None:
+    if options.label_column:
+        return headers.require(options.label_column)
+    if source is BARKID:
+        filled = (
+            it for it in map(headers.find, source.species) if any(row.text(it) for row in rows)
+        )
+        return next(filled, headers.find(*source.species))
+    return (
+        headers.find(*source.species)
+        or headers.choose(known.SPECIES_NAMES, rows, "species", "--label-column", group_alike)
+        or headers.find(*known.LAST_RESORT_SPECIES_NAMES)
+    )
+
+
+def _date(
+    headers: Headers, rows: Sequence[Row], source: Source, options: TableOptions
+) -> str | None:
+    def same_days(rows: Sequence[Row], *columns: str) -> bool:
+        def days(column: str) -> list[str]:
+            cells = [row.text(column) for row in rows]
+            dates = read_dates(cells, column, options.date_order, SILENT)
+            return [dates.get(cell, cell) for cell in cells]
+
+        return all(second in ("", first) for first, second in zip(*map(days, columns), strict=True))
+
+    if options.date_column:
+        return headers.require(options.date_column)
+    if source is BARKID:
+        return headers.find(*source.dates, *known.DATE_NAMES, *known.LAST_RESORT_DATE_NAMES)
+    return headers.choose(
+        known.DATE_NAMES, rows, "date", "--date-column", same_days
+    ) or headers.find(*source.dates, *known.LAST_RESORT_DATE_NAMES)
+
+
+def _describe(table: Path, layout: Layout, roles: Roles, purpose: Purpose) -> str:
+    """The one line that says which columns were taken."""
+    unnamed = f"each row of {layout.tree_sheet.name}" if layout.rows_are_trees else None
+    taken = {
+        "tree": " and ".join(roles.tree) or unnamed,
+        "photos": " and ".join(it for columns in layout.photo_columns.values() for it in columns),
+        "species": " and ".join(filter(None, [roles.species, roles.confirmed])),
+    }
+    if purpose != Purpose.LEARNING:
+        unused = "not used" if purpose == Purpose.SURVEY_WITHOUT_POSITIONS else ""
+        taken |= {"position": str(roles.position or unused), "date": roles.date}
+    origin = f" ({layout.source.name})" if layout.source.name else ""
+    columns = "; ".join(f"{role}: {column or 'none'}" for role, column in taken.items())
+    return f"Columns taken from {table.name}{origin} - {columns}."
+
+
+def _tag_reader(layout: Layout, roles: Roles) -> Reader:
+    """What each row calls its tree."""
+
+    def by_columns(row: Row) -> str:
+        # A review names trees as barkid did, and a folder may well be called NA.
+        parts = [tidy(row.raw(it)) if roles.confirmed else row.text(it) for it in roles.tree]
+        return joined_name(parts) if all(parts) else ""
+
+    def by_row(row: Row) -> str:
+        first = min(row.photos, key=lambda photo: natural_order(photo.path), default=None)
+        return row.raw(ROW_ID) or (
+            relative_to(first.path, layout.tree_sheet.file.parent) if first else ""
+        )
+
+    return by_columns if roles.tree else by_row if layout.rows_are_trees else lambda _: ""
+
+
+def _evidence(
+    tag: Reader,
+    joined: JoinedRows,
+    layout: Layout,
+    roles: Roles,
+    options: TableOptions,
+    is_learning: bool,
+) -> Evidence:
+    headers, source = joined.headers, layout.source
+    columns = filter(None, (headers.find(name) for name in reversed(known.PLACE_NAMES)))
+    places = {it: Row.reader(it) for it in columns if it not in roles.tree}
+    if layout.tree_sheet in layout.linked.links:
+        places[_PARENT_KEYS.get(source.name, ("", "parent row"))[1]] = Row.reader(PARENT_ID)
+    spoken_for = {
+        *roles.tree,
+        *places,
+        *joined.columns_below,
+        roles.species,
+        roles.confirmed,
+        roles.date,
+    }
+    others = [
+        column
+        for column, header in headers.proper.items()
+        if column not in spoken_for
+        and not (
+            source.is_bookkeeping(column) or known.is_of_a_photo(header) or known.is_measure(header)
+        )
+        and not (
+            roles.position and column in (*roles.position.columns, roles.position.accuracy_column)
+        )
+    ]
+    return Evidence(
+        tag=tag,
+        tag_columns=roles.tree,
+        places=places,
+        species=Row.reader(roles.species),
+        position=roles.position.read if roles.position else lambda _: None,
+        other_columns=others,
+        is_users_choice=bool(options.tree_columns),
+        may_merge=is_learning,
+    )
+
+
+def _no_tree(table: Path, layout: Layout, headers: Headers, row: Row) -> DataError:
+    if layout.tree_columns:
+        return DataError(f"{row.where}: a photo with no tree. Fill in every row's tree.")
+    if layout.tree_sheet in layout.linked.links and layout.source.name in _PARENT_KEYS:
+        own, parent = _PARENT_KEYS[layout.source.name]
+        return DataError(
+            f"{layout.tree_sheet.where} does not show what a tree is. If each of its rows is a "
+            f"tree, give --tree-column {own}. If they are photos of the tree in the table above, "
+            f"give --tree-column {parent}."
+        )
+    return DataError(
+        f"{table} has no `tree` column: name one with --tree-column, or several that together "
+        f"tell trees apart. Its other columns: {some(headers.columns, 20) or 'none'}."
+    )

@@ -1,0 +1,116 @@
+"""`Tree` and `Inventory`: what is known before any photo is looked at."""
+
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from barkid.inventory.position import Position
+from barkid.photos.photo import Photo
+from barkid.text import fold
+
+OTHER = "other"
+"""The label of photos that show none of a model's species."""
+GROUPING = "grouping"
+"""The column that holds a tree's `Grouping`, in barkid's own tables."""
+SEVERAL = " | "
+"""Stands between values that differ within a tree."""
+
+_NO_ANSWER = re.compile(
+    r"spp?|(sp(ecies)?)?(unknown|unk|unsure|uncertain|unfamiliar|unidentified|unnamed|unsorted"
+    r"|unlabell?ed|undetermined|indet(erminate|erminable)?|notsure|notknown|notidentified|noidea"
+    r"|dontknow|donotknow|canttell|cannottell|none|noname|tbd|tbc)(tree|sp|species)?"
+)
+_NO_SPECIES = re.compile(
+    r"(others?|dead|standingdead|snag|stump|missing|nota?|no)(trees?|species)?"
+)
+
+
+class Grouping(StrEnum):
+    """Why barkid made a tree up, where no person said which photos show one."""
+
+    GUESS = "guess"
+    """Its photos were taken in one burst, or on one day."""
+    PHOTO = "photo"
+    """Nothing ties its one photo to any other."""
+
+
+@dataclass(slots=True)
+class Tree:
+    """One trunk, with its photos and whatever a person wrote of it."""
+
+    name: str
+    """Unique in its inventory, such as `north/7` where each plot has a tree 7."""
+    photos: list[Photo]
+    tag: str = ""
+    """Its own part of the name, such as `7`, which adding other trees never changes."""
+    grouping: Grouping | None = None
+    recorded_species: str | None = None
+    """From a table's species column, or from the folder that a data set files it under."""
+    confirmed_as: str | None = None
+    """What a reviewer wrote. Use `confirmed_species`, since this may be "not sure"."""
+    position: Position | None = None
+    """The recorded one. `position.locate` weighs it against the photos' own."""
+    date: str | None = None
+    occurrence_id: str | None = None
+    """The recorded one. `occurrence.occurrence_id` makes one for a tree that has none."""
+    numbered_across_species: bool = False
+    """Its source gives no tree of another species the same tag."""
+    warnings: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+    """Its cell in each of the inventory's `columns`."""
+
+    def __post_init__(self) -> None:
+        self.tag = self.tag or self.name
+
+    @property
+    def confirmed_species(self) -> str | None:
+        """The species that a person vouches for."""
+        return self.confirmed_as if is_species_name(self.confirmed_as) else None
+
+
+@dataclass
+class Inventory:
+    """The trees of one survey or one data set."""
+
+    trees: list[Tree]
+    columns: list[str] = field(default_factory=list)
+    """The user's own, which pass through to the results."""
+    understood_columns: set[str] = field(default_factory=set)
+    """Those of `columns` whose meaning barkid knows, such as plot and diameter."""
+    loose_photos: list[Photo] = field(default_factory=list)
+    """Photos that are in no tree."""
+    is_review: bool = False
+    """Its source has a place for confirmed names, so only those teach a model."""
+    files: list[Path] = field(default_factory=list)
+    """The tables and zips that it was read from, which no output may replace."""
+
+    @property
+    def photos(self) -> list[Photo]:
+        """The photos of all its trees, tree by tree."""
+        return [photo for tree in self.trees for photo in tree.photos]
+
+    def label_of(self, tree: Tree) -> str | None:
+        """What a model may learn the tree's photos as."""
+        if not self.is_review:
+            return tree.recorded_species if is_answer(tree.recorded_species) else None
+        return OTHER if is_other(tree.confirmed_as or "") else tree.confirmed_species
+
+
+def is_other(label: str) -> bool:
+    return fold(label) == OTHER
+
+
+def is_answer(text: str | None) -> bool:
+    """False for a blank, and for what people write in place of one: `?`, `oak?`, `not sure`."""
+    letters = _letters(text or "")
+    return bool(letters) and "?" not in (text or "") and not _NO_ANSWER.fullmatch(letters)
+
+
+def is_species_name(text: str | None) -> bool:
+    """As `is_answer`, but also false for answers that name no species: `other`, `dead tree`."""
+    return is_answer(text) and not _NO_SPECIES.fullmatch(_letters(text or ""))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", fold(text))

@@ -1,0 +1,89 @@
+"""Finding coordinates in free text, wherever in a note or a file's name people put them."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from barkid.errors import PhotoError
+from barkid.photos.reader import content_hash
+
+_DEGREES = r"[+-]?\d{1,3}[.,]\d{2,}"
+_PRECISE = r"(?<![\d.])[+-]?\d{1,3}[.,]\d{3,}"
+_SEXAGESIMAL = (
+    r"\d{1,3}[ °º_d]+\d{1,2}(?:[.,]\d+)?(?:['\u2032 _m]+\d{1,2}(?:[.,]\d+)?)?['\"\u2032\u2033s]*"
+)
+_ANGLE = rf"(?:{_SEXAGESIMAL}|{_DEGREES}°?|\d{{1,3}}[_pd-]\d{{3,}})"
+_BETWEEN = r"[ ,;/_-]*"
+_GRID = r"\d{6,8}(?:[.,]\d+)?"
+_NOT_IN_A_WORD = r"(?<![A-Za-z])"
+_POSITION = "|".join(
+    [
+        rf"{_NOT_IN_A_WORD}[NS][ _]?{_ANGLE}{_BETWEEN}[EW][ _]?{_ANGLE}",
+        rf"(?<!\d){_ANGLE}[ _]?[NS]{_BETWEEN}{_ANGLE}[ _]?[EW]",
+        rf"(?i:{_NOT_IN_A_WORD}(?:latitude|longitude|lat|long|lon|lng))"
+        rf"[ _:=]*[+-]?(?:{_ANGLE}|\d[\d.,]*\d)",
+        rf"{_PRECISE}°?(?:[ ,;/_]+|(?=[+-])){_DEGREES}",
+        rf"{_PRECISE}\D{{1,12}}?{_PRECISE}",
+        r"(?<![\d.])[+-]?\d{1,3}[.,]\d{5,}",
+        r"(?<![\dA-Za-z])\d{1,2}_\d{4,7}[ ,;_-]+\d{2,3}_\d{4,7}(?!\d)",
+        r"(?<!\d)\d{1,3} ?[°º] ?\d[\d.,'\"\u2032\u2033 ]*[NSEW]?",
+        # UTM, with its axes named or not. A camera's date and time have eight digits and six.
+        r"(?<!\d)\d{6,7}(?:\.\d+)? ?m?[ENXY]?[ ,;/_-]+[ENXYenxy]?[ =]?\d{6,8}(?:\.\d+)?(?!\d)",
+        rf"{_NOT_IN_A_WORD}[ENXYenxy][ _=]?{_GRID}{_BETWEEN}[ENXYenxy][ _=]?{_GRID}",
+        r"(?<![\dA-Za-z])\d{1,2}[C-X] ?[A-Z]{2} ?\d{3,5} ?\d{3,5}(?!\d)",  # MGRS
+        r"[2-9CFGHJMPQRVWX]{4,8}\+[2-9CFGHJMPQRVWX]{2,3}",  # A plus code
+    ]
+)
+_IN_A_NAME = re.compile(_POSITION)
+# In a sentence, one precise number is enough, since the other may be some words away.
+_IN_A_NOTE = re.compile(rf"{_POSITION}|(?<![\d:])[+-]?\d{{1,3}}[.,]\d{{4,}}")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+_FINGERPRINT_LENGTH = 12
+_MARK_IN_A_PATH = re.compile(rf"\[position withheld ([0-9a-f]{{{_FINGERPRINT_LENGTH}}})\]")
+
+
+def has_position(name: str) -> bool:
+    """Whether the name of a tree or a file holds coordinates."""
+    return bool(_IN_A_NAME.search(name))
+
+
+def fingerprint(photo: str) -> str | None:
+    """Tells a photo by its content, and so gives nothing of its path away."""
+    with suppress(PhotoError):
+        return content_hash(Path(photo))[:_FINGERPRINT_LENGTH]
+    return None
+
+
+def fingerprint_in(path: str) -> str | None:
+    """The `fingerprint` that `Withholder.path` left in a path."""
+    return (mark := _MARK_IN_A_PATH.search(path)) and mark[1]
+
+
+class Withholder:
+    """Replaces each position by a numbered mark, so that names which differed still differ."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def name(self, text: str) -> str:
+        """For a tree's name or a message."""
+        return _IN_A_NAME.sub(self._mark, text)
+
+    def note(self, text: str) -> str:
+        """For a table's cell. One that is only a number is a measure, and is kept."""
+        return text if _NUMBER.fullmatch(text.strip()) else _IN_A_NOTE.sub(self._mark, text)
+
+    def path(self, shown: str, photo: str) -> str:
+        """For `shown`, a path to `photo`. Its marks let a table find the photo again."""
+        if not has_position(shown):
+            return shown
+        found = fingerprint(photo)
+        mark: Callable[[re.Match[str]], str] = (
+            (lambda _: f"[position withheld {found}]") if found else self._mark
+        )
+        return _IN_A_NAME.sub(mark, shown)
+
+    def _mark(self, position: re.Match[str]) -> str:
+        number = self._numbers.setdefault(position[0], len(self._numbers) + 1)
+        return f"[position {number} withheld]"
