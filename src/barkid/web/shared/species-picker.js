@@ -1,0 +1,124 @@
+// Choosing a species: a shortlist, a search box, its matches, and a deliberate way to a new name.
+//
+//   speciesPicker({
+//     key,        the tree's id, so that text typed for one tree never shows on another
+//     names,      a Names, built with the names typed before so that they are offered again
+//     chosen,     the confirmed species, or ""
+//     typed,      the text in the box. The page keeps it: onType(text) must update it and render
+//     onType,
+//     onChoose,   called with a species, after onType(""), and never with "" or with `chosen`
+//     shortlist,  optional: [{species, probability?}], shown above the box whatever is typed
+//     offered,    optional: species to list while the box is empty, such as names.all
+//     label,      optional: the words over the box
+//     onDone,     optional: called after each choice, even of the name that was chosen already
+//   })            describes the picker, for render.
+//
+// Enter takes only a whole name of one species. Up and Down move between the box and the choices.
+
+import { h, percent } from "./dom.js";
+import { fold, isNoName, matcher, tidy } from "./names.js";
+
+/**
+ * @typedef {object} PickerOptions
+ * @property {string} key
+ * @property {import("./names.js").Names} names
+ * @property {string} chosen
+ * @property {string} typed
+ * @property {(text: string) => unknown} onType
+ * @property {(species: string) => unknown} onChoose
+ * @property {{species: string, probability?: number}[]} [shortlist]
+ * @property {string[]} [offered]
+ * @property {string} [label]
+ * @property {() => unknown} [onDone]
+ */
+
+const MOST_MATCHES = 30;
+
+/** @param {PickerOptions} options */
+export function speciesPicker(options) {
+  const { key, names, chosen, typed, onType, shortlist = [], offered = [], label = "Species" } = options;
+  const text = tidy(typed);
+  const listed = shortlist.map(({ species }) => species);
+  const matches = text ? names.search(text) : offered.filter((species) => !listed.includes(species));
+  const shown = text ? matches.slice(0, MOST_MATCHES) : matches;
+  const isChosenHidden = chosen && !listed.includes(chosen) && !shown.includes(chosen);
+  const box = h("input", {
+    value: typed,
+    placeholder: "Search in any language",
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: false,
+    enterKeyHint: "done",
+    oninput: (/** @type {Event} */ event) => onType(/** @type {HTMLInputElement} */ (event.currentTarget).value),
+    onkeydown: (/** @type {KeyboardEvent} */ event) => takeWholeName(event, options),
+  });
+  return h("div", { key: `picker ${key}`, className: "picker", onkeydown: moveFocus },
+    h("div", { className: "choices shortlist" },
+      shortlist.map(({ species, probability }) => choice(options, species, probability)),
+      isChosenHidden && choice(options, chosen)),
+    h("label", {}, label, box),
+    h("p", { className: "picker-hint", role: "status" }, text && hint(names, text, matches.length)),
+    h("div", { className: "choices matches" }, shown.map((species) => choice(options, species))),
+    text && !names.meanings(text).length && !isNoName(text) && newName(options, text));
+}
+
+/** @param {Event} event @param {PickerOptions} options @param {string} species */
+function choose(event, { chosen, typed, onType, onChoose, onDone }, species) {
+  // A render leaves a focused box alone.
+  const box = /** @type {Element} */ (event.currentTarget).closest(".picker")?.querySelector("input");
+  if (box) box.value = "";
+  if (typed) onType("");
+  if (species !== chosen) onChoose(species);
+  onDone?.();
+}
+
+/** @param {KeyboardEvent} event @param {PickerOptions} options */
+function takeWholeName(event, options) {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  const meanings = options.names.meanings(/** @type {HTMLInputElement} */ (event.currentTarget).value);
+  if (meanings.length === 1) choose(event, options, meanings[0]);
+}
+
+/** @param {PickerOptions} options @param {string} species @param {number} [probability] */
+function choice(options, species, probability) {
+  const isChosen = species === options.chosen;
+  const onclick = (/** @type {Event} */ event) => choose(event, options, species);
+  return h("button", { key: species, type: "button", className: "choice", ariaPressed: String(isChosen), onclick },
+    h("span", {}, h("span", { className: "species" }, species), " ", h("small", {}, otherNames(options, species))),
+    h("span", { className: "share" }, isChosen ? "✓ Confirmed" : probability !== undefined && percent(probability)));
+}
+
+/** The common name, and the name that the search found if that is another. @param {PickerOptions} options @param {string} species */
+function otherNames({ names, typed }, species) {
+  const common = names.commonName(species);
+  const found = [species, common, ...names.spellings(species)].find((name) => matcher(typed)(fold(name)));
+  return [...new Set([common, found])].filter((name) => name && name !== species).join(" · ");
+}
+
+/** @param {import("./names.js").Names} names @param {string} text @param {number} matches */
+function hint(names, text, matches) {
+  const meanings = names.meanings(text).length;
+  if (meanings === 1) return "";
+  if (meanings > 1) return `“${text}” is a name of ${meanings} species. Choose one.`;
+  if (isNoName(text)) return `“${text}” is not a species. If you don't know the tree, leave it without a name.`;
+  if (matches > MOST_MATCHES) return `Not confirmed yet. These are ${MOST_MATCHES} of ${matches} matches: type more, or choose one.`;
+  return matches ? "Not confirmed yet. Choose a name." : "Not confirmed yet. No known name matches.";
+}
+
+/** Two steps, and typing another letter closes it again. @param {PickerOptions} options @param {string} text */
+const newName = (options, text) =>
+  h("details", { key: text, className: "new-name" },
+    h("summary", {}, "Add a new name…"),
+    h("p", {}, "Check that it is the whole name, and spelt correctly."),
+    h("button", { type: "button", onclick: (/** @type {Event} */ event) => choose(event, options, text) }, `Confirm “${text}” as a new species`));
+
+/** @param {KeyboardEvent} event */
+function moveFocus(event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step || event.isComposing) return;
+  const picker = /** @type {Element} */ (event.currentTarget);
+  const stops = /** @type {HTMLElement[]} */ ([...picker.querySelectorAll(".choice, input, summary, details[open] button")]);
+  stops[stops.indexOf(/** @type {HTMLElement} */ (event.target)) + step]?.focus();
+  event.preventDefault();
+}
