@@ -6,7 +6,7 @@
 //     own        names from a crew's list or typed before. One that means a known species joins it
 //   names.all               every species, the person's own first
 //   names.isOwn(species)    whether the model lacks it
-//   names.commonName(species), names.spellings(species)
+//   names.commonName(species), names.spellings(species), names.foldedSpellings(species)
 //   names.meanings(text)    the species of which text is a whole name: none, one, or several if ambiguous
 //   names.canonical(text)   the one species that text means, or else text, tidied
 //   names.search(text)      the species with a name that holds every word of text, best first
@@ -116,6 +116,11 @@ export class Names {
     return this.#species.get(species)?.spellings ?? [species];
   }
 
+  /** @param {string} species */
+  foldedSpellings(species) {
+    return this.#species.get(species)?.folded ?? [fold(species)];
+  }
+
   /** A scientific name or label wins over a common name, as in barkid's LabelLookup. @param {string} text */
   meanings(text) {
     const found = (this.#byKey.get(keyOf(text)) ?? []).filter(({ spelling }) => accentsFit(text, spelling));
@@ -132,10 +137,8 @@ export class Names {
   /** @param {string} text */
   search(text) {
     const [matches, start] = [matcher(text), ` ${fold(text)}`];
-    /** @param {string} species */
-    const folded = (species) => this.#species.get(species)?.folded ?? [];
-    const found = this.all.filter((species) => folded(species).some(matches));
-    const fromWordStart = found.filter((species) => folded(species).some((name) => ` ${name}`.includes(start)));
+    const found = this.all.filter((species) => this.foldedSpellings(species).some(matches));
+    const fromWordStart = found.filter((species) => this.foldedSpellings(species).some((name) => ` ${name}`.includes(start)));
     return [...new Set([...this.meanings(text), ...fromWordStart, ...found])];
   }
 }

@@ -83,8 +83,9 @@ function takeWholeName(event, options) {
 /** @param {PickerOptions} options @param {string} species @param {number} [probability] */
 function choice(options, species, probability) {
   const isChosen = species === options.chosen;
+  const className = probability === undefined ? "choice" : "choice listed";
   const onclick = (/** @type {Event} */ event) => choose(event, options, species);
-  return h("button", { key: species, type: "button", className: "choice", ariaPressed: String(isChosen), onclick },
+  return h("button", { key: species, type: "button", className, ariaPressed: String(isChosen), onclick },
     h("span", {}, h("span", { className: "species" }, species), " ", h("small", {}, otherNames(options, species))),
     h("span", { className: "share" }, isChosen ? "✓ Confirmed" : probability !== undefined && percent(probability)));
 }
