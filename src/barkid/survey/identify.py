@@ -181,7 +181,22 @@ class _Survey:
     def surveyed(self) -> Iterator[report.Surveyed]:
         assert self.plan
         for tree, (result, seen) in zip(self.plan.trees, self.trees(), strict=True):
-            yield report.Surveyed(occurrence_id(tree), result, [it.thumbnail for it in seen])
+            files = [Path(photo.path) for photo in tree.photos]
+            yield report.Surveyed(occurrence_id(tree), result, files, seen)
+
+    def origin(self) -> report.Origin:
+        named = [it for it in _named_table(self.options) if not find_exports([it])]
+        tables = named or holders(self.exports)
+        hide = self._withholder.name if self._withholder else str
+        return report.Origin(
+            paths=[*self.roots, *map(Path, self.options.table.photos)],
+            table=named[0] if named else None,
+            table_modified=max((it.stat().st_mtime for it in tables), default=None),
+            model=self.model.file.path,
+            language=self.options.language,
+            withholds_positions=self.options.positions == "none",
+            without_positions=hide,
+        )
 
     def _passed_on(self, result: R) -> R:
         self.statuses[result.status] += 1
@@ -250,4 +265,5 @@ def _write(
     else:
         assert plan
         title, folder = publication.title or "Tree survey", path.parent if path else Path()
-        report.write_report(file, survey.surveyed(), plan, card, survey.namer, title, folder)
+        origin = survey.origin()
+        report.write_report(file, survey.surveyed(), plan, card, origin, title, folder)
