@@ -1,49 +1,82 @@
-// The trees' positions, to scale, with no base map: the page asks the network for nothing.
+// The listed trees' positions, to scale, with no base map: the page asks the network for nothing.
 
-const METRES_PER_DEGREE = 111320;
-const MAP_MARGIN = 22;
+import { button, count, h } from "../shared/dom.js";
+import { panAndZoom } from "../shared/gestures.js";
+import { showTree } from "./actions.js";
+import { inWords } from "./geometry.js";
+import { STATE_WORDS, stateOf } from "./trees.js";
 
-function addShape(parent, tag, attributes, text = "") {
-  const shape = document.createElementNS(parent.namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
-  shape.textContent = text;
-  return parent.appendChild(shape);
+/** @import {Page} from "./types.js" */
+/** @typedef {Page["mapView"]["dots"]} Dots */
+
+const REACH_PIXELS = 20;
+const CROWD = 300;
+
+/** @param {Page} page */
+export function map(page) {
+  const { place, mapView } = page;
+  mapView.setTrees(place.listed);
+  const { dots, points } = mapView;
+  const [outside, unplaced] = [points.length - dots.length, place.listed.length - points.length];
+  return h("section", { className: "card" },
+    h("div", { className: "map-heading", "data-repeats": "" },
+      h("h2", {}, "Positions"),
+      points.length > 0 && [
+        mapView.state.frame && button("Reset", () => mapView.update({ frame: null })),
+        h("button", { ariaLabel: "Zoom the map out", onclick: () => mapView.zoom(1 / 2) }, "−"),
+        h("button", { ariaLabel: "Zoom the map in", onclick: () => mapView.zoom(2) }, "+"),
+      ]),
+    page.survey.trees.some((tree) => tree.position) && [
+      drawing(page, dots),
+      h("p", { className: "legend muted" }, Object.entries(STATE_WORDS).map(([state, word]) => h("span", { className: `key ${state}` }, word))),
+    ],
+    h("p", { id: "map-note", className: "muted" },
+      unplaced > 0 && `${count(unplaced, "tree has", "trees have")} no position. `,
+      outside > 0 && [`${count(outside, "tree is", "trees are")} outside this view. `, button("Show every position", () => mapView.showAll(), "link")]));
 }
 
-function extent(values) {
-  const low = values.reduce((a, b) => Math.min(a, b));
-  const high = values.reduce((a, b) => Math.max(a, b));
-  return { middle: (low + high) / 2, span: Math.max(high - low, 10) };
+/** @param {Page} page @param {Dots} dots */
+function drawing(page, dots) {
+  const { decisions, place, mapView } = page;
+  const { current } = place;
+  const ringed = dots.find(({ tree }) => tree === current);
+  /** One path for each state, as thousands of circles would slow every render. @type {Record<string, string>} */
+  const paths = Object.fromEntries(Object.keys(STATE_WORDS).map((state) => [state, ""]));
+  for (const { tree, x, y } of dots) paths[stateOf(decisions, tree)] += `M${Math.round(x)} ${Math.round(y)}h.1`;
+  return h("svg",
+    {
+      id: "map",
+      role: "img",
+      ariaLabel: `The positions of ${count(dots.length, "tree")}, north up`,
+      onmount: (/** @type {SVGElement} */ svg) => follow(mapView, svg),
+      onclick: (/** @type {MouseEvent} */ event) => showTree(page, treeAt(dots, event)),
+    },
+    Object.entries(paths).map(([state, d]) => h("path", { className: state, d, "stroke-width": dots.length > CROWD ? 5 : 11 })),
+    ringed && h("circle", { cx: ringed.x, cy: ringed.y, r: 9 }),
+    mapView.points.length > 0 && scaleBar(mapView),
+    h("text", { x: 8, y: 16 }, "N ↑"));
 }
 
-// Returns each tree's dot.
-function drawMap(svg, trees, onPick) {
-  svg.replaceChildren();
-  const [latitude, longitude] = trees[0].position;
-  const eastward = METRES_PER_DEGREE * Math.cos((latitude * Math.PI) / 180);
-  const east = trees.map((tree) => (((tree.position[1] - longitude + 540) % 360) - 180) * eastward);
-  const north = trees.map((tree) => (tree.position[0] - latitude) * METRES_PER_DEGREE);
-  const [across, up] = [extent(east), extent(north)];
-  const { width, height } = svg.getBoundingClientRect();
-  const scale = Math.min((width - 2 * MAP_MARGIN) / across.span, (height - 2 * MAP_MARGIN) / up.span);
+/** @param {Page["mapView"]} mapView @param {SVGElement} svg */
+function follow(mapView, svg) {
+  panAndZoom(svg, { pan: mapView.pan.bind(mapView), zoom: mapView.zoom.bind(mapView), wheelNeedsCtrl: true });
+  // In the next frame, as a render from within the observer would resize what it observes.
+  new ResizeObserver(() => requestAnimationFrame(() => mapView.update({ width: svg.clientWidth, height: svg.clientHeight }))).observe(svg);
+}
 
-  const dots = new Map();
-  // Backwards, so that the doubtful trees, which come first, are drawn on top.
-  for (let index = trees.length - 1; index >= 0; index--) {
-    const dot = addShape(svg, "circle", {
-      cx: width / 2 + (east[index] - across.middle) * scale,
-      cy: height / 2 - (north[index] - up.middle) * scale,
-      r: trees.length > 300 ? 3 : 6,
-    });
-    addShape(dot, "title", {}, trees[index].name);
-    dot.addEventListener("click", () => onPick(trees[index]));
-    dots.set(trees[index], dot);
-  }
+/** @param {Dots} dots @param {MouseEvent} event */
+function treeAt(dots, event) {
+  const { left, top } = /** @type {Element} */ (event.currentTarget).getBoundingClientRect();
+  const near = dots.map(({ tree, x, y }) => ({ tree, pixels: Math.hypot(left + x - event.clientX, top + y - event.clientY) }));
+  return near.filter(({ pixels }) => pixels < REACH_PIXELS).sort((a, b) => a.pixels - b.pixels)[0]?.tree;
+}
 
-  const metres = 10 ** Math.floor(Math.log10(width / 3 / scale));
+/** @param {Page["mapView"]} mapView */
+function scaleBar({ state: { width, height }, frame: { scale } }) {
+  const metres = 10 ** Math.max(0, Math.floor(Math.log10(width / 3 / scale)));
   const end = 8 + metres * scale;
-  addShape(svg, "line", { x1: 8, x2: end, y1: height - 8, y2: height - 8 });
-  addShape(svg, "text", { x: end + 5, y: height - 4 }, metres < 1000 ? `${metres} m` : `${metres / 1000} km`);
-  addShape(svg, "text", { x: width - 28, y: 16 }, "N ↑");
-  return dots;
+  return [
+    h("line", { x1: 8, x2: end, y1: height - 8, y2: height - 8 }),
+    h("text", { className: "scale", x: end + 5, y: height - 4 }, inWords(metres)),
+  ];
 }

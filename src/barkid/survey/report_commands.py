@@ -1,0 +1,78 @@
+"""The commands at the foot of a report, which give the saved table back to barkid."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from barkid.model.card import Card
+from barkid.model.file import BUILTIN
+
+TABLE = "review.csv"
+
+
+@dataclass(frozen=True)
+class Commands:
+    identify: str
+    fit: str
+    adds_to_model: bool
+    """If not, `fit` makes a model of the confirmed trees alone."""
+    model_to_copy: str | None
+    """The model's file name, if it must first be put beside the report."""
+    shell: str
+
+
+def next_commands(
+    paths: Mapping[str, bool],
+    model: Path,
+    card: Card,
+    folder: Path,
+    *,
+    language: str | None,
+    withholds_positions: bool,
+) -> Commands:
+    """To be run in `folder`. `paths` start from there, and each says whether it is a folder."""
+    is_builtin, is_fitted = model == BUILTIN, model != BUILTIN and card.made_by == "fit"
+    identify = ["barkid", "identify", *map(_not_an_option, paths)]
+    identify += [] if is_builtin else ["--model", _not_an_option(model.name)]
+    identify += ["--trees", TABLE, "--output", _unused_name("inventory", ".csv", folder, model)]
+    identify += ["--language", language] if language else []
+    identify += ["--no-positions"] if withholds_positions else []
+
+    fit = ["barkid", "fit", TABLE]
+    for path in (path for path, is_folder in paths.items() if is_folder):
+        fit += ["--photos", _not_an_option(path)]
+    fit += ["--add-to" if is_fitted else "--backbone"]
+    fit += ["builtin" if is_builtin else _not_an_option(model.name)]
+    stem = re.sub(r"-\d$", "", model.stem) if is_fitted else "my"
+    fit += ["--output", _not_an_option(_unused_name(stem, ".barkid", folder, model))]
+
+    is_at_hand = is_builtin or (folder / model.name).resolve() == model.resolve()
+    is_windows = os.name == "nt"
+    quote = quote_for_powershell if is_windows else shlex.quote
+    return Commands(
+        identify=" ".join(map(quote, identify)),
+        fit=" ".join(map(quote, fit)),
+        adds_to_model=is_fitted,
+        model_to_copy=None if is_at_hand else model.name,
+        shell="PowerShell" if is_windows else "a terminal",
+    )
+
+
+def quote_for_powershell(word: str) -> str:
+    """PowerShell takes curly quotation marks for straight ones, and doubling escapes each."""
+    if re.fullmatch(r"[\w./-]+", word):
+        return word
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+
+
+def _not_an_option(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
+
+
+def _unused_name(stem: str, suffix: str, folder: Path, model: Path) -> str:
+    names = (f"{stem}-{number}{suffix}" if number > 1 else stem + suffix for number in count(1))
+    return next(name for name in names if name != model.name and not (folder / name).exists())
