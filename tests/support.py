@@ -104,16 +104,17 @@ def serving(*arguments, env=None):
 
 def looks_in_browser(page, paths):
     """What the open field page makes of each file, with its best `species` and the time in `ms`."""
+    page.get_by_text("New tree", exact=True).wait_for()
     page.evaluate("document.body.innerHTML = '<input type=file multiple>'")
     page.set_input_files("input", paths)
     return page.evaluate("""async () => {
-      const { lookAt } = await import("./looking.js");
-      const { argmax, bySpecies } = await import("./decision.js");
+      const { lookAt } = await import("./phone/engine.js");
+      const { argmax, bySpecies } = await import("./phone/decision.js");
       const setup = await (await fetch("setup.json")).json();
       const [{ model }, looks] = [setup, []];
       for (const file of document.querySelector("input").files) {
         const started = performance.now();
-        const { status, error = null, probabilities } = await lookAt(file, { setup, model });
+        const { status, error = null, probabilities } = await lookAt(file, setup, model);
         const best = probabilities && argmax(bySpecies(probabilities, model.species_of_label));
         const ms = performance.now() - started;
         looks.push({ status, error, ms, species: model.species[best] });

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ from barkid.text import guard_cell
 REFERENCE = json.loads(Path(__file__).with_name("reference_answers.json").read_bytes())
 
 IN_JAVASCRIPT = """async (reference) => {
-  const modules = ["resize", "quality", "decision", "packing"].map((it) => import(`./${it}.js`));
+  const names = ["phone/resize", "phone/quality", "phone/decision", "shared/csv"];
+  const modules = names.map((it) => import(`./${it}.js`));
   const page = Object.assign({}, ...(await Promise.all(modules)));
   const { limits } = await (await fetch("setup.json")).json();
   const read = async ({ file, side = 224 }) => {
@@ -36,6 +38,7 @@ IN_JAVASCRIPT = """async (reference) => {
 }"""
 
 
+@cache
 def in_python():
     def read(case):
         return read_photo(base64.b64decode(case["file"]), case.get("side", 224)).pixels
@@ -60,40 +63,49 @@ def in_python():
     }
 
 
-@pytest.fixture(scope="module", params=["python", "javascript"])
-def answers(request, tmp_path_factory):
-    if request.param == "python":
+class Checks:
+    """Each language's class supplies `answers`."""
+
+    def test_resizing(self, answers):
+        for case, pixels in zip(REFERENCE["resizing"], answers["resizing"], strict=True):
+            gaps = np.array(pixels, int) - np.frombuffer(base64.b64decode(case["pixels"]), np.uint8)
+            assert np.abs(gaps).max() <= 2 and np.abs(gaps).mean() < 0.3, case["name"]
+
+    def test_retake_hints(self, answers):
+        assert answers["quality"] == [it["warnings"] for it in REFERENCE["quality"]]
+        assert len({it for warnings in answers["quality"] for it in warnings}) == 6
+
+    def test_the_status_of_a_photo(self, answers):
+        assert answers["photos"] == [it["status"] for it in REFERENCE["photos"]]
+        assert len(set(answers["photos"])) == 3
+
+    def test_combining_a_trees_photos(self, answers):
+        for case, verdict in zip(REFERENCE["trees"], answers["trees"], strict=True):
+            assert [verdict[it] for it in ("status", "disagreement")] == [
+                case[it] for it in ("status", "disagreement")
+            ]
+            assert np.allclose(verdict["probabilities"], case["probabilities"], atol=1e-5)
+        assert len({it["status"] for it in answers["trees"]}) == 3
+
+    def test_cells_stay_text(self, answers):
+        assert answers["cells"] == [guarded for _, guarded in REFERENCE["cells"]]
+
+
+class TestPython(Checks):
+    @pytest.fixture
+    def answers(self):
         return in_python()
+
+
+@pytest.fixture(scope="module")
+def in_javascript(browser, tmp_path_factory):
     site = barkid.export(tmp_path_factory.mktemp("site"), to="web", collect_only=True).path
-    with hosted(site) as (url, _), request.getfixturevalue("browser").new_page() as page:
+    with hosted(site) as (url, _), browser.new_page() as page:
         page.goto(url)
         return page.evaluate(IN_JAVASCRIPT, REFERENCE)
 
 
-def test_resizing(answers):
-    for case, pixels in zip(REFERENCE["resizing"], answers["resizing"], strict=True):
-        gaps = np.array(pixels, int) - np.frombuffer(base64.b64decode(case["pixels"]), np.uint8)
-        assert np.abs(gaps).max() <= 2 and np.abs(gaps).mean() < 0.3, case["name"]
-
-
-def test_retake_hints(answers):
-    assert answers["quality"] == [it["warnings"] for it in REFERENCE["quality"]]
-    assert len({it for warnings in answers["quality"] for it in warnings}) == 6
-
-
-def test_the_status_of_a_photo(answers):
-    assert answers["photos"] == [it["status"] for it in REFERENCE["photos"]]
-    assert len(set(answers["photos"])) == 3
-
-
-def test_combining_a_trees_photos(answers):
-    for case, verdict in zip(REFERENCE["trees"], answers["trees"], strict=True):
-        assert [verdict[it] for it in ("status", "disagreement")] == [
-            case[it] for it in ("status", "disagreement")
-        ]
-        assert np.allclose(verdict["probabilities"], case["probabilities"], atol=1e-5)
-    assert len({it["status"] for it in answers["trees"]}) == 3
-
-
-def test_cells_stay_text(answers):
-    assert answers["cells"] == [guarded for _, guarded in REFERENCE["cells"]]
+class TestJavaScript(Checks):
+    @pytest.fixture
+    def answers(self, in_javascript):
+        return in_javascript

@@ -17,7 +17,9 @@ from barkid.photos.reader import MAX_PIXELS, MIN_SIDE, OVERSAMPLING
 from barkid.templates import WEB
 from barkid.text import tidy
 
-PAGE = WEB / "phone"
+# A service worker answers only for its own folder, and installed apps know these addresses.
+AT_THE_TOP = ("index.html", "manifest.json", "service-worker.js")
+SETUP = "setup.json"
 MAX_SPECIES = 20_000
 ICON_SIDES = (192, 512)
 # A map is smooth, so the page keeps only one row and column in this many.
@@ -27,8 +29,9 @@ Engine = Literal["browser", "server"]
 
 
 def page_files(
-    engine: Engine, species: list[str], model: Description | None = None
+    engine: Engine, species: list[str], model: Description | None = None, graph_checksum: str = ""
 ) -> dict[str, bytes]:
+    """Each file of the app, by its address within the site."""
     limits = {
         name: value
         for name, value in vars(quality).items()
@@ -36,13 +39,15 @@ def page_files(
     }
     limits |= {"MAX_PIXELS": MAX_PIXELS, "MIN_SIDE": MIN_SIDE, "OVERSAMPLING": OVERSAMPLING}
     limits["EVIDENCE_STEP"] = EVIDENCE_STEP
-    setup = {"engine": engine, "species": species, "model": model, "limits": limits}
-    own = (path for path in PAGE.iterdir() if not path.name.endswith(".d.ts"))
-    return (
-        {path.name: path.read_bytes() for path in sorted(own)}
-        | {f"icon-{side}.png": _icon(side) for side in ICON_SIDES}
-        | {"setup.json": msgspec.json.encode(setup)}
-    )
+    setup = {
+        "engine": engine,
+        "species": species,
+        "model": model,
+        "graph_checksum": graph_checksum,
+        "limits": limits,
+    }
+    icons = {f"icon-{side}.png": _icon(side) for side in ICON_SIDES}
+    return {SETUP: msgspec.json.encode(setup)} | _source_files() | icons
 
 
 def read_species_list(table: Path) -> list[str]:
@@ -55,6 +60,16 @@ def read_species_list(table: Path) -> list[str]:
     if not 0 < len(names) <= MAX_SPECIES:
         raise DataError(f"{table} lists {len(names):,} species: give 1 to {MAX_SPECIES:,}.")
     return names
+
+
+def _source_files() -> dict[str, bytes]:
+    """The two folders stay side by side, so that the modules' relative imports hold."""
+    return {
+        path.name if path.name in AT_THE_TOP else f"{folder}/{path.name}": path.read_bytes()
+        for folder in ("phone", "shared")
+        for path in sorted((WEB / folder).iterdir())
+        if path.name in AT_THE_TOP or path.suffix in (".js", ".css")
+    }
 
 
 def _icon(side: int) -> bytes:

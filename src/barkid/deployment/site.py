@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 import shutil
 import subprocess
 import tarfile
@@ -10,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from barkid.deployment.app_files import page_files
+from barkid.deployment.app_files import SETUP, page_files
 from barkid.errors import BarkidError, OutputError
 from barkid.files import cache_folder, check_output, write_bytes
 from barkid.model.description import Description
@@ -27,6 +28,8 @@ PACKAGE_INTEGRITY = (
 # The plain build, run on one thread. Some hosts serve .mjs with a type that browsers refuse.
 RUNTIME_FILES = {"ort.js": "ort.wasm.bundle.min.mjs", "ort.wasm": "ort-wasm-simd-threaded.wasm"}
 NPM_SECONDS = 600
+# A file's entry in a worker's list of checksums. No such name can lead out of the site.
+_LISTED_FILE = re.compile(r'"((?:[\w-]+/)?[\w-]+(?:\.\w+)+)":"sha512-')
 
 
 def check_folder(folder: Path) -> None:
@@ -34,7 +37,7 @@ def check_folder(folder: Path) -> None:
     if folder.is_file():
         raise OutputError(f"{folder} is a file: name a folder for the app.")
     is_empty = not folder.exists() or all(is_hidden(it.name) for it in folder.iterdir())
-    if not is_empty and not all((folder / it).exists() for it in ("setup.json", "trees.js")):
+    if not is_empty and not _holds_an_app(folder):
         raise OutputError(f"{folder} holds other files: name a folder of its own for the app.")
     check_output(folder / WORKER, [], force=True)
 
@@ -43,15 +46,17 @@ def write_site(
     folder: Path, species: list[str], extra: dict[str, bytes], model: Description | None = None
 ) -> int:
     """Returns the size of the download."""
-    files = page_files("browser", species, model) | extra
-    worker = files.pop(WORKER)
+    graph_checksum = _integrity(extra[GRAPH]) if GRAPH in extra else ""
+    files = page_files("browser", species, model, graph_checksum) | extra
     # With every file's checksum in it, the worker changes whenever the app does.
-    listing = msgspec.json.encode({name: _integrity(it) for name, it in files.items()})
-    files[WORKER] = worker.replace(b"/* checksums */ {}", listing)
-    for name, content in files.items():
-        write_bytes(folder / name, content)
-    for name in {GRAPH, *RUNTIME_FILES} - set(files):
+    checksums = {name: _integrity(it) for name, it in files.items() if name != WORKER}
+    files[WORKER] = files[WORKER].replace(b"/* checksums */ {}", msgspec.json.encode(checksums))
+    for name in checksums:
+        write_bytes(folder / name, files[name])
+    for name in {GRAPH, *RUNTIME_FILES, *_listed_files(folder)} - set(files):
         (folder / name).unlink(missing_ok=True)
+    # Last, so that after an interruption the earlier list is still there to clean up by.
+    write_bytes(folder / WORKER, files[WORKER])
     return sum(map(len, files.values()))
 
 
@@ -66,6 +71,21 @@ def fetch_runtime(progress: Progress) -> dict[str, bytes]:
             for member in archive
             if member.name in wanted and (file := archive.extractfile(member))
         }
+
+
+def _holds_an_app(folder: Path) -> bool:
+    """The setup is written first, so an export that was cut short is recognised too."""
+    try:
+        setup = msgspec.json.decode((folder / SETUP).read_bytes(), type=dict)
+    except (OSError, msgspec.DecodeError):
+        return False
+    return {"engine", "species", "model", "limits"} <= setup.keys()
+
+
+def _listed_files(folder: Path) -> list[str]:
+    """What an earlier export wrote there, whichever version made it."""
+    worker = folder / WORKER
+    return _LISTED_FILE.findall(worker.read_text("utf-8", "replace")) if worker.is_file() else []
 
 
 def _download(progress: Progress) -> bytes:

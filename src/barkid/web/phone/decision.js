@@ -1,5 +1,7 @@
 // The status rule, as barkid.model.decision has it. tests/reference_answers.json holds both to it.
 
+const BAD_EXPOSURE = ["too dark", "too bright"];
+
 /** @param {ArrayLike<number>} values */
 export const argmax = (values) => Array.from(values).indexOf(Math.max(...Array.from(values)));
 
@@ -11,13 +13,20 @@ export function bySpecies(byLabel, speciesOfLabel) {
 }
 
 /**
- * @param {number} confidence @param {ArrayLike<number>} familiarity
- * @param {Thresholds} thresholds @param {boolean} wellExposed @returns {Status}
+ * Whether a photo with these warnings may be identified.
+ * @param {string[]} warnings @param {Pick<Model, "needs_colour">} model
  */
-export function photoStatus(confidence, familiarity, thresholds, wellExposed) {
+export const isUsable = (warnings, { needs_colour = true }) =>
+  !warnings.some((warning) => BAD_EXPOSURE.includes(warning) || (needs_colour && warning === "colour is missing"));
+
+/**
+ * @param {number} confidence @param {ArrayLike<number>} familiarity
+ * @param {Thresholds} thresholds @param {boolean} usable @returns {Status}
+ */
+export function photoStatus(confidence, familiarity, thresholds, usable) {
   if (!Object.values(thresholds.gates).every((cut, gate) => familiarity[gate] >= cut)) return "unfamiliar";
   const isSure = thresholds.photo !== null && confidence >= thresholds.photo;
-  return isSure && wellExposed ? "identified" : "uncertain";
+  return isSure && usable ? "identified" : "uncertain";
 }
 
 /**

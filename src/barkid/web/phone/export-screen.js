@@ -1,69 +1,92 @@
 // Getting the survey off the phone.
 
-import { button, count, download, fill, h, heading, link, note, small } from "./dom.js";
-import { bytesOf, inParts, pack } from "./packing.js";
-import { saveOrShow } from "./saving.js";
-import * as store from "./store.js";
-import { forgetExported, markExported, markPacked, needsExport } from "./trees.js";
+import { button, count, h } from "../shared/dom.js";
+import { notices } from "./alerts.js";
+import { forgetExported } from "./edits.js";
+import { exporting, wholeTrees } from "./exporting.js";
+import { mayShare } from "./handover.js";
+import { FILTERS, listPlace } from "./list-place.js";
+import { bytesOf } from "./packing.js";
+import { heading, link, note, screen, small, warning } from "./parts.js";
+import { isExportable, isExported } from "./record.js";
+import { survey } from "./survey.js";
 
-/** @param {Context} context */
-export async function exportScreen({ settings }) {
-  const trees = (await store.allTrees()).reverse();
-  const [waiting, exported] = [trees.filter(needsExport), trees.filter((tree) => !needsExport(tree))];
-  const parts = h("section");
-  const offer = (/** @type {Tree[]} */ chosen) => fill(parts, ...inParts(chosen).map((part, index, all) => partPanel(part, index, all.length, settings)));
-  if (waiting.length) offer(waiting);
-  else fill(parts, note(true, "Nothing new to export"));
+/** @typedef {import("./exporting.js").Part} Part */
 
-  return [
-    h("main", {},
-      heading("Export"),
-      h("p", {}, "Put all zips in one folder on the laptop. Repeats do no harm: barkid merges them."),
-      parts,
-      exported.length > 0 && button("Export everything again", () => offer(trees)),
-      exported.length > 0 && button("Remove exported trees", () => remove(exported, settings), "danger")),
-    h("nav", {}, link("All trees", "#")),
+const NUMBERS_SHOWN = 12;
+
+/** @param {Tree[]} records */
+export function treesAndDeletions(records) {
+  const deletions = records.filter((tree) => tree.deleted).length;
+  const trees = records.length - deletions;
+  return [(trees || !deletions) && count(trees, "tree"), deletions && count(deletions, "deletion")].filter(Boolean).join(" and ");
+}
+
+export function exportScreen() {
+  const { parts } = exporting;
+  const leaving = parts.flatMap((part) => part.trees).filter((tree) => !tree.deleted);
+  const exported = [...survey.records.values()].filter(isExported);
+  const empty = survey.trees.filter((tree) => !isExportable(tree));
+  return screen("export", [
+    heading("Export"),
+    notices(),
+    h("p", {}, "Put all zips in one folder on the laptop. Repeats do no harm: barkid merges them."),
+    gap(leaving, "No position", "with no position"),
+    gap(leaving, "Wrong diameter", "with a wrong diameter"),
+    parts.length ? parts.map((part) => h("section", { key: `${part.number} ${part.stage}` }, partPanel(part, parts.length))) : note("Nothing new to export"),
+    empty.length > 0 && small(`Left out, since nothing is recorded: ${numbersOf(empty)}.`),
+    exported.length > 0 && h("section", { className: "afterwards" },
+      button("Export everything again", () => exporting.planEverything()),
+      button("Remove exported trees", () => remove(exported), "danger")),
+  ], [link("All trees", "#")]);
+}
+
+/** @param {Tree[]} trees */
+function numbersOf(trees) {
+  const numbers = trees.slice(0, NUMBERS_SHOWN).map((tree) => tree.number).join(", ");
+  return `${trees.length > 1 ? "trees" : "tree"} ${numbers}${trees.length > NUMBERS_SHOWN ? " and more" : ""}`;
+}
+
+/** What can still be put right in the forest, and not at the laptop. @param {Tree[]} trees @param {string} filter @param {string} words */
+function gap(trees, filter, words) {
+  const lacking = trees.filter(FILTERS[filter]);
+  return lacking.length > 0 && warning(`${count(lacking.length, "tree")} ${words}`,
+    small("See ", h("a", { href: "#", onclick: () => listPlace.showOnly(filter) }, numbersOf(lacking)), "."));
+}
+
+/** @param {Tree[]} records */
+async function remove(records) {
+  if (!confirm(`Remove ${treesAndDeletions(records)} from this device? Only your zips will hold them.`)) return;
+  await forgetExported(records);
+  if (location.hash === "#export") location.hash = "";
+}
+
+/** @param {Part} part @param {number} parts */
+function partPanel(part, parts) {
+  const { number, trees, stage, file, unreadable, trouble } = part;
+  const which = `${number} of ${parts}`;
+  const troubles = [
+    trouble && warning(trouble),
+    unreadable.length > 0 && warning(`A photo of ${numbersOf(unreadable)} could not be read`, small("That tree stays unexported. Try again later, or remove the photo.")),
   ];
-}
-
-/** @param {Tree[]} trees Oldest first. @param {Settings} settings */
-async function remove(trees, settings) {
-  if (!confirm(`Remove ${count(trees.length, "exported tree")} from this device? Only your zips will hold them.`)) return;
-  await forgetExported(trees);
-  const lastRemoved = Math.max(settings.lastRemoved, trees.at(-1)?.number ?? 0);
-  await saveOrShow("settings", () => store.keepSettings({ ...settings, lastRemoved }));
-  location.hash = "";
-}
-
-/** @param {Tree[]} trees @param {number} index @param {number} parts @param {Settings} settings */
-function partPanel(trees, index, parts, settings) {
-  const title = `Part ${index + 1} of ${parts}`;
-  const size = small(`${count(trees.length, "tree")}, ${(bytesOf(trees) / 1e6).toFixed(1)} MB`);
-  const start = h("button", { className: "primary", onclick: save }, `Save ${title.toLowerCase()}`, size);
-  const panel = h("section", {}, start);
-
-  async function save() {
-    fill(panel, note(false, `Packing ${title.toLowerCase()}…`));
-    try {
-      const { file, unreadable } = await pack(trees, index + 1);
-      await markPacked(trees);
-      download(file);
-      // A page is not told whether a download was kept, so the person must say.
-      const whole = trees.filter((tree) => !unreadable.includes(tree));
-      const done = async () =>
-        fill(panel, note(true, `${title} is exported`, small(file.name)),
-          !(await markExported(whole)) && button("Remove these trees to make room", () => remove(whole, settings), "danger"));
-      fill(panel,
-        unreadable.length > 0 && note(false, `A photo of tree ${unreadable.map((it) => it.number).join(", ")} could not be read`,
-          small("That tree stays unexported. Try again later, or remove the photo.")),
-        note(false, "Check that it is in your downloads", small(file.name)),
-        button("I have the file", done, "primary"),
-        navigator.canShare?.({ files: [file] }) && button("Share it", () => navigator.share({ files: [file] }).catch(() => {})),
-        button("Save it again", () => download(file)));
-    } catch (error) {
-      fill(panel, note(false, `${title} could not be packed`, small(`${error}. Nothing was lost.`)), start);
-    }
+  const fileName = small(file?.name);
+  switch (stage) {
+    case "planned":
+      return [troubles, h("button", { type: "button", className: "primary", onclick: () => exporting.save(number) },
+        `Save part ${which}`, small(`${treesAndDeletions(trees)}, ${(bytesOf(trees) / 1e6).toFixed(1)} MB`))];
+    case "packing":
+      return warning(`Packing part ${which}…`);
+    case "packed":
+      return [troubles, warning(`Part ${which} is packed, but not saved yet`, fileName),
+        button("Share it, or save it to Files", () => exporting.share(part), "primary"),
+        button("Download it instead", () => exporting.download(part))];
+    case "handed over":
+      return [troubles, warning(part.wasShared ? "Check that it arrived" : "Check that it is in your downloads", fileName),
+        button("I have the file", () => exporting.confirm(part), "primary"),
+        file && mayShare(file) && button("Share it", () => exporting.share(part)),
+        button("Save it again", () => exporting.download(part))];
+    case "exported":
+      return [troubles, note(`Part ${which} is exported`, fileName),
+        !part.isNoted && button("Remove these trees to make room", () => remove(wholeTrees(part)), "danger")];
   }
-
-  return panel;
 }

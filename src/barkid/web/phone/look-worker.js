@@ -1,18 +1,25 @@
 // Decodes a photo and runs the model on it, away from the thread that draws the page.
 
-import { bySpecies, photoStatus } from "./decision.js";
-import { BAD_EXPOSURE, qualityWarnings } from "./quality.js";
+import { bySpecies, isUsable, photoStatus } from "./decision.js";
+import { qualityWarnings } from "./quality.js";
 import { squash } from "./resize.js";
 
 /** @typedef {(pixels: Uint8Array, shape: number[]) => Promise<Record<string, {data: Float32Array}>>} Runner */
 /** @type {Promise<Runner> | undefined} */
 let runner;
 
-async function startRunner() {
-  const ort = await import(new URL("ort.js", import.meta.url).href);
+/** @param {string} name */
+const inSite = (name) => new URL(`../${name}`, import.meta.url).href;
+
+/** The checksum fails if the app was updated under this page, which still has the earlier names. @param {Setup} setup */
+async function startRunner(setup) {
+  const [ort, graph] = await Promise.all([
+    import(inSite("ort.js")),
+    fetch(inSite("model.onnx"), { integrity: setup.graph_checksum, cache: "no-cache" }).then((it) => it.arrayBuffer()),
+  ]);
   ort.env.wasm.numThreads = 1;
-  ort.env.wasm.wasmPaths = { wasm: new URL("ort.wasm", import.meta.url).href };
-  const session = await ort.InferenceSession.create("model.onnx", { freeDimensionOverrides: { photos: 1 } });
+  ort.env.wasm.wasmPaths = { wasm: inSite("ort.wasm") };
+  const session = await ort.InferenceSession.create(new Uint8Array(graph), { freeDimensionOverrides: { photos: 1 } });
   return (/** @type {Uint8Array} */ pixels, /** @type {number[]} */ shape) =>
     session.run({ pixels: new ort.Tensor("uint8", pixels, shape) });
 }
@@ -43,28 +50,30 @@ async function look(photo, model, limits) {
   const picture = squash(bitmap, side, limits);
   bitmap.close();
   const seen = { warnings: qualityWarnings(picture, limits), thumbnail: await thumbnailOf(picture) };
-  if (!model) return seen;
-  /** @type {Runner} */
-  const run = await (runner ??= startRunner());
+  if (!model || !runner) return seen;
+  const run = await runner;
   const { probabilities, familiarity, evidence } = await run(picture.data, model.input.shape);
   const confidence = Math.max(...bySpecies(probabilities.data, model.species_of_label));
-  const wellExposed = !seen.warnings.some((warning) => BAD_EXPOSURE.includes(warning));
   const step = limits.EVIDENCE_STEP;
   const isKept = (/** @type {number} */ at) => at % step === 0 && Math.floor(at / side) % step === 0;
   return {
     ...seen,
-    status: photoStatus(confidence, familiarity.data, model.thresholds, wellExposed),
+    status: photoStatus(confidence, familiarity.data, model.thresholds, isUsable(seen.warnings, model)),
     probabilities: Array.from(probabilities.data),
     evidence: Array.from(evidence.data.filter((_, at) => isKept(at))),
   };
 }
 
-addEventListener("message", async ({ data: { photo, model, limits }, ports: [reply] }) => {
+/** @param {unknown} error */
+const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+// The reply keeps a model that can't start apart from a photo that can't be read.
+addEventListener("message", async ({ data: { photo, model, setup }, ports: [reply] }) => {
   try {
-    if (photo) reply.postMessage(await look(photo, model, limits));
-    else await (runner ??= startRunner());
+    if (model) await (runner ??= startRunner(setup));
   } catch (error) {
-    runner?.catch(() => (runner = undefined));
-    reply?.postMessage({ status: "error", error: error instanceof Error ? error.message : String(error), warnings: [] });
+    return reply.postMessage({ trouble: messageOf(error) });
   }
+  const unread = (/** @type {unknown} */ error) => ({ status: "error", error: messageOf(error), warnings: [] });
+  reply.postMessage({ look: photo && (await look(photo, model, setup.limits).catch(unread)) });
 });

@@ -1,45 +1,44 @@
-// Starts the app, and shows the screen that the address names.
+// Starts the app. Its state is in the stores below, and any change to one of them draws the page.
 
-import { button, fill, h, note } from "./dom.js";
+import { button, h, render } from "../shared/dom.js";
+import { mount } from "../shared/store.js";
+import { dropTarget, unsavedBanner } from "./alerts.js";
+import { answers } from "./answers.js";
+import { device } from "./device.js";
 import { exportScreen } from "./export-screen.js";
+import { exporting } from "./exporting.js";
 import { homeScreen } from "./home-screen.js";
-import { warmUp } from "./looking.js";
+import { intake } from "./intake.js";
+import { listPlace } from "./list-place.js";
+import { locating } from "./locating.js";
+import { warning } from "./parts.js";
+import { photoView } from "./photo-panel.js";
+import { route } from "./route.js";
 import { settingsScreen } from "./settings-screen.js";
-import * as store from "./store.js";
+import { loadSetup } from "./setup.js";
+import { survey } from "./survey.js";
 import { treeScreen } from "./tree-screen.js";
 
-/** @type {Settings} */
-const DEFAULTS = { collectOnly: false, gps: true, species: "", language: "", withoutInstalling: false, lastRemoved: 0 };
-const screen = /** @type {HTMLElement} */ (document.getElementById("screen"));
-/** @type {Promise<Setup>} */
-const setupFile = fetch("setup.json").then((response) => response.json());
-let visit = new AbortController();
+const SCREENS = { home: homeScreen, tree: treeScreen, export: exportScreen, settings: settingsScreen };
+const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 
-/** @param {AbortSignal} left */
-async function build(left) {
-  const [setup, stored] = await Promise.all([setupFile, store.get("settings", "settings")]);
-  const settings = { ...DEFAULTS, ...stored };
-  const context = { setup, settings, model: settings.collectOnly ? null : setup.model, left };
-  warmUp(context);
-  // The tree is in the address, so it reopens if the phone ends the page behind the camera.
-  const tree = /^#tree\/([0-9a-f-]{36})$/.exec(location.hash);
-  if (tree) return treeScreen(context, tree[1]);
-  return ({ "#export": exportScreen, "#settings": settingsScreen }[location.hash] ?? homeScreen)(context);
+const page = () => [unsavedBanner(), SCREENS[route.state.screen](route.state.treeId), dropTarget()];
+
+function start() {
+  route.start();
+  mount(root, page, route, survey, answers, device, locating, intake, exporting, listPlace, photoView);
+  listPlace.start();
+  intake.takeDrops();
+  answers.start();
+  device.start();
 }
 
-async function show() {
-  visit.abort();
-  const { signal } = (visit = new AbortController());
-  screen.inert = true;
-  const parts = await build(signal).catch((error) => [
-    h("main", {}, note(false, `The app could not open its records (${error}). Nothing was erased.`),
-      button("Reload", () => location.reload())),
-  ]);
-  if (signal.aborted) return;
-  fill(screen, ...parts).inert = false;
-  scrollTo(0, 0);
-}
+/** @param {unknown} error */
+const showFailure = (error) =>
+  render(root, h("main", {}, warning(`The app could not open its records (${error}). Nothing was erased.`), button("Reload", () => location.reload())));
 
-addEventListener("hashchange", show);
-navigator.storage?.persist();
-show();
+// Before the app has started too, a drop must not take the browser to the dropped file.
+const starting = new AbortController();
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault(), { signal: starting.signal });
+
+Promise.all([loadSetup(), survey.open()]).then(start).then(() => starting.abort(), showFailure);

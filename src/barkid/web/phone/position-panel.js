@@ -1,42 +1,37 @@
-// Where a tree stands. The phone's position is the tree's only if the person is there.
+// Where a tree stands: in a word at the top of its screen, and in full further down.
 
-import { button, fill, h, note, small } from "./dom.js";
-import { GOOD_METRES, ROUGH_METRES, watchPosition } from "./position.js";
-import { setField } from "./trees.js";
+import { button, h } from "../shared/dom.js";
+import { locating } from "./locating.js";
+import { small, warning } from "./parts.js";
+import { metresApart, ROUGH_METRES } from "./position.js";
+import { lacksPosition } from "./record.js";
 
-/** @param {Context} context @param {Tree} tree */
-export function positionPanel({ left }, tree) {
-  const element = h("section");
-  let search = /** @type {AbortController | null} */ (null);
-  let trouble = "";
-  left.addEventListener("abort", () => search?.abort());
+/** @param {number} metres */
+const distance = (metres) => (metres < 1000 ? `${Math.ceil(metres)} m` : `${(metres / 1000).toFixed(1)} km`);
 
-  async function locate() {
-    const toBeat = tree.position?.accuracy ?? Infinity;
-    if (search || left.aborted || toBeat <= GOOD_METRES) return;
-    search = new AbortController();
-    draw();
-    trouble = await watchPosition(search.signal, toBeat, (fix) => setField(tree, "position", fix).then(draw));
-    search = null;
-    draw();
-  }
+/** It stays on the screen, and leads to the panel. @param {Tree} tree */
+export function positionBadge(tree) {
+  const { position } = tree;
+  if (!position && !lacksPosition(tree) && !locating.state.search) return null;
+  const words = position ? `GPS ± ${distance(position.accuracy)}` : locating.state.search ? "Wait for GPS" : "No position";
+  const isGood = position && position.accuracy <= ROUGH_METRES;
+  return button(words, () => document.getElementById("position")?.scrollIntoView({ block: "center" }), isGood ? "badge" : "badge warning");
+}
 
-  function clear() {
-    search?.abort();
-    setField(tree, "position", null).then(draw);
-  }
-
-  function draw() {
-    const fix = tree.position;
-    const words = fix ? `${fix.latitude.toFixed(5)}, ${fix.longitude.toFixed(5)} ± ${Math.ceil(fix.accuracy)} m` : "No position";
-    const isRough = fix !== null && fix.accuracy > ROUGH_METRES;
-    fill(element,
-      h("p", {}, h("b", {}, words), small(search ? "Finding the position. Stay by the tree." : trouble)),
-      isRough && note(false, "This position is rough"),
-      (!fix || isRough) && !search && button("I am at this tree: use GPS", locate),
-      fix && button("Clear the position", clear));
-  }
-
-  draw();
-  return { element, locate };
+/** @param {Tree} tree */
+export function positionPanel({ id, number, position }) {
+  const { search, outcome, elsewhere } = locating.state;
+  const place = position && `${position.latitude.toFixed(5)}, ${position.longitude.toFixed(5)} ± ${distance(position.accuracy)}`;
+  const clear = () => confirm(`Clear the position of tree ${number}?`) && locating.clear(id);
+  return h("section", { id: "position" },
+    h("p", { role: "status" },
+      h("b", {}, place || "No position"),
+      small(search ? "Finding the position. Stay by the tree." : outcome || (!position && "If a photo holds a position, barkid will use that."))),
+    position && position.accuracy > ROUGH_METRES && warning("This position is rough"),
+    position && elsewhere
+      ? warning(`You are ${distance(metresApart(elsewhere, position))} from this tree's position`,
+        small(`Your own position is good to ${distance(elsewhere.accuracy)}.`),
+        h("div", { className: "row" }, button("Leave it there", () => locating.stay()), button("Move it here", () => locating.moveHere(id), "danger")))
+      : !search && button("I am at this tree: use GPS", () => locating.useGps(id)),
+    position && button("Clear the position", clear, "quiet"));
 }

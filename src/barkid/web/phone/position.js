@@ -5,37 +5,45 @@ export const GOOD_METRES = 5;
 export const ROUGH_METRES = 50;
 const METRES_PER_DEGREE = 111_000;
 
-/** People walk on while the search runs, so a fix must be clearly better, and agree with the last. @param {Fix} fix @param {Fix} last */
-function refines(fix, last) {
-  const east = (fix.longitude - last.longitude) * Math.cos((last.latitude * Math.PI) / 180);
-  const apart = Math.hypot(fix.latitude - last.latitude, east) * METRES_PER_DEGREE;
-  return fix.accuracy < 0.8 * last.accuracy && apart <= last.accuracy;
+/** @param {Fix} a @param {Fix} b */
+export function metresApart(a, b) {
+  const east = (a.longitude - b.longitude) * Math.cos((b.latitude * Math.PI) / 180);
+  return Math.hypot(a.latitude - b.latitude, east) * METRES_PER_DEGREE;
 }
 
+/** People walk on while the search runs, so a fix must be clearly better, and agree with the last. @param {Fix} fix @param {Fix} last */
+export const refines = (fix, last) => fix.accuracy < 0.8 * last.accuracy && metresApart(fix, last) <= last.accuracy;
+
 /**
- * Reports each better fix. It stops when they leave, since a later fix would be the next tree's.
- * @param {AbortSignal} left @param {number} toBeat The accuracy of the position that the tree has.
- * @param {(fix: Fix) => void} onFix @returns {Promise<string>} Why there is none, or "".
+ * Reports the first fix, and each that refines it, until one is good or `stopped` aborts.
+ * @param {AbortSignal} stopped @param {(fix: Fix) => void} onFix
+ * @returns {Promise<string>} Why no fix came, or "".
  */
-export function watchPosition(left, toBeat, onFix) {
+export function watchPosition(stopped, onFix) {
   return new Promise((resolve) => {
+    if (!navigator.geolocation) return resolve("This browser gives no position.");
     let best = /** @type {Fix | null} */ (null);
+    const listening = new AbortController();
     const stop = (/** @type {string} */ cause) => {
+      listening.abort();
       navigator.geolocation.clearWatch(watch);
-      resolve(best || toBeat < Infinity ? "" : cause);
+      clearTimeout(timer);
+      resolve(best ? "" : cause);
     };
     const watch = navigator.geolocation.watchPosition(
       ({ coords: { latitude, longitude, accuracy } }) => {
         const fix = { latitude, longitude, accuracy };
-        if (best ? refines(fix, best) : accuracy < toBeat) onFix((best = fix));
+        if (listening.signal.aborted) return;
+        if (!best || refines(fix, best)) onFix((best = fix));
         if (accuracy <= GOOD_METRES) stop("");
       },
       (error) => error.code === error.PERMISSION_DENIED && stop("Location is not allowed for this app."),
       { enableHighAccuracy: true, maximumAge: 0 },
     );
-    setTimeout(() => stop("No GPS fix came. Try where there is more sky."), PATIENCE_MS);
-    left.addEventListener("abort", () => stop(""));
+    const timer = setTimeout(() => stop("No GPS fix came. Try where there is more sky."), PATIENCE_MS);
+    stopped.addEventListener("abort", () => stop(""), { signal: listening.signal });
     // A fix that comes after the phone leaves a pocket may be from anywhere.
-    document.addEventListener("visibilitychange", () => document.hidden && stop(""), { signal: left });
+    const stopIfHidden = () => document.hidden && stop("The app was put away before a GPS fix came.");
+    document.addEventListener("visibilitychange", stopIfHidden, { signal: listening.signal });
   });
 }

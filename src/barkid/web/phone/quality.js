@@ -2,8 +2,6 @@
 
 import { resize } from "./resize.js";
 
-export const BAD_EXPOSURE = ["too dark", "too bright"];
-
 /** @param {Picture} picture @param {Limits} limits @returns {string[]} */
 export function qualityWarnings(picture, limits) {
   const { data } = picture.width === limits.SIDE ? picture : resize(picture, limits.SIDE, limits.SIDE);

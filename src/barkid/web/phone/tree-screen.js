@@ -1,89 +1,80 @@
 // One tree: its photos, its name and its measurements. Every change is saved at once.
 
-import { button, fill, h, heading, link, small } from "./dom.js";
-import { lookOf } from "./looking.js";
-import { photoCard } from "./photo-card.js";
-import { positionPanel } from "./position-panel.js";
+import { button, h } from "../shared/dom.js";
+import { notices } from "./alerts.js";
+import { deleteTree, setField } from "./edits.js";
+import { intake } from "./intake.js";
+import { heading, link, screen, small, warning, withText } from "./parts.js";
+import { photoPanel } from "./photo-panel.js";
+import { isAndroid } from "./platform.js";
+import { positionBadge, positionPanel } from "./position-panel.js";
+import { hasWrongDiameter, WIDEST_CM } from "./record.js";
+import { NEW_TREE } from "./route.js";
 import { speciesPanel } from "./species-panel.js";
-import * as store from "./store.js";
-import { addPhoto, deleteTree, nextTree, removePhoto, setField, uuid } from "./trees.js";
+import { survey } from "./survey.js";
 
-// The camera button opens a file picker on some devices, so the file must be new as well.
-const JUST_TAKEN_MS = 120_000;
+// Android's photo picker strips a photo's position. Its file picker, which opens if any file may be chosen, need not.
+const GALLERY_ACCEPTS = isAndroid ? undefined : "image/*,.heic,.heif,.dng";
 
-/** @param {Context} context @param {string} id */
-export async function treeScreen(context, id) {
-  const stored = await store.get("trees", id);
-  const tree = stored ?? nextTree(id, await store.allTrees(), context.settings);
-  if (tree.deleted) location.replace("#");
-  const looks = /** @type {Map<string, Look>} */ (new Map());
-  const [species, position] = [speciesPanel(context, tree), positionPanel(context, tree)];
-  const photos = h("section", { className: "photos" });
-  const evidence = h("button", { onclick: toggleEvidence }, "Show the evidence", small("Orange speaks for a photo's best guess."));
-
-  function toggleEvidence() {
-    evidence.ariaPressed = String(photos.classList.toggle("with-evidence"));
-  }
-
-  function draw() {
-    fill(photos, ...tree.photos.map((photo) => photoCard(looks.get(photo.id), () => remove(photo.id), () => look(photo.id, true))));
-    evidence.hidden = !photos.querySelector("canvas");
-    species.update(tree.photos.map((photo) => looks.get(photo.id)));
-  }
-
-  /** @param {string} photo */
-  async function look(photo, afresh = false) {
-    looks.set(photo, await lookOf(photo, context, afresh));
-    draw();
-  }
-
-  function lookAtNew() {
-    draw();
-    for (const photo of tree.photos) if (!looks.has(photo.id)) look(photo.id);
-  }
-
-  /** @param {string} photo */
-  async function remove(photo) {
-    if (confirm("Remove this photo?")) await removePhoto(tree, photo).then(draw);
-  }
-
-  /** @param {boolean} isCamera */
-  function picker(isCamera) {
-    const input = h("input", { type: "file", accept: "image/*", multiple: !isCamera, hidden: true, id: isCamera ? "camera" : "gallery" });
-    if (isCamera) input.setAttribute("capture", "environment");
-    input.onchange = async () => {
-      const files = [...(input.files ?? [])];
-      const isHere = isCamera && files.every((file) => Math.abs(Date.now() - file.lastModified) < JUST_TAKEN_MS);
-      input.value = "";
-      for (const file of files) await addPhoto(tree, file, isHere);
-      if (files.length && isHere && context.settings.gps) position.locate();
-      lookAtNew();
-    };
-    return input;
-  }
-
-  /** @param {string} label @param {"plot" | "tag" | "diameter" | "notes"} name */
-  function field(label, name, inputMode = "text") {
-    const input = h("input", { value: tree[name], inputMode, autocomplete: "off", oninput: () => setField(tree, name, input.value) });
-    return h("label", {}, label, input);
-  }
-
-  async function discard() {
-    if (!confirm("Delete this tree and its photos?")) return;
-    location.replace("#");
-    await deleteTree(tree);
-    dispatchEvent(new Event("hashchange"));
-  }
-
-  const [camera, gallery] = [picker(true), picker(false)];
-  lookAtNew();
-  return [
-    h("main", {},
-      heading(`Tree ${tree.number}`, link("All trees", "#")),
-      photos, species.element, evidence,
-      h("div", { className: "row" }, field("Plot", "plot"), field("Diameter, cm", "diameter", "decimal")),
-      h("div", { className: "row" }, field("Tag", "tag"), field("Notes", "notes")), position.element,
-      button("Delete this tree", discard, "danger"), camera, gallery),
-    h("nav", {}, button("Gallery", () => gallery.click()), button("Camera", () => camera.click(), "primary"), link("Next tree", `#tree/${uuid()}`)),
-  ];
+/** @param {string} id */
+export function treeScreen(id) {
+  const tree = survey.tree(id);
+  if (!tree) return goneScreen();
+  const open = (/** @type {string} */ picker) => () => document.getElementById(picker)?.click();
+  return screen(id, [
+    heading(`Tree ${tree.number}`, positionBadge(tree), link("All trees", "#")),
+    notices(),
+    h("section", { className: "photo-column" },
+      photoPanel(tree),
+      button("Drop this tree's photos here, or click to choose them", open("gallery"), "drop-hint")),
+    h("section", { className: "record-column" },
+      speciesPanel(tree),
+      measurements(tree),
+      positionPanel(tree),
+      !survey.isDraft(id) && button("Delete this tree", () => discard(tree), "danger")),
+    filePicker(id, "camera", { accept: "image/*", capture: "environment" }),
+    filePicker(id, "gallery", { accept: GALLERY_ACCEPTS, multiple: true }),
+  ], [button("Gallery", open("gallery")), button("Camera", open("camera"), "primary camera"), link("Next tree", NEW_TREE)], "wide tree");
 }
+
+/** @param {string} treeId @param {"camera" | "gallery"} id @param {Record<string, unknown>} properties */
+function filePicker(treeId, id, properties) {
+  const onchange = (/** @type {Event} */ event) => {
+    const input = /** @type {HTMLInputElement} */ (event.currentTarget);
+    const files = [...(input.files ?? [])];
+    input.value = ""; // Or picking the same file again would be no change.
+    intake.add(treeId, files, id === "camera");
+  };
+  return h("input", { type: "file", id, hidden: true, onchange, ...properties });
+}
+
+/** @param {Tree} tree */
+function measurements(tree) {
+  /** @param {string} label @param {"plot" | "tag" | "diameter" | "notes"} name */
+  const field = (label, name, properties = {}, tag = "input") =>
+    h("label", {}, label, h(tag, { value: tree[name], autocomplete: "off", oninput: withText((text) => setField(tree.id, name, text)), ...properties }));
+  const isWrong = hasWrongDiameter(tree);
+  return h("section", {},
+    h("div", { className: "row fields" },
+      field("Plot", "plot"),
+      field("Tag", "tag"),
+      field("Diameter, cm", "diameter", { inputMode: "decimal", ariaInvalid: String(isWrong) })),
+    isWrong && warning("That is not a diameter", small(`Type a number above 0 and up to ${WIDEST_CM}, such as 31.5. Until then the tree has none.`)),
+    field("Notes", "notes", { rows: 3 }, "textarea"));
+}
+
+/** @param {Tree} tree */
+function discard(tree) {
+  const afterExport = " It has been exported, so your next export will take it out of the survey on the laptop too." +
+    " If you only need the space, cancel, and use “Remove exported trees” under Export.";
+  if (!confirm(`Delete tree ${tree.number} and its photos?${tree.wasPacked ? afterExport : ""}`)) return;
+  deleteTree(tree.id);
+  location.replace("#");
+}
+
+const goneScreen = () =>
+  screen("gone", [
+    heading("This tree is not here"),
+    notices(),
+    h("p", {}, "It was deleted, or removed from this device after an export. To record another, start a new tree."),
+  ], [link("All trees", "#"), link("New tree", NEW_TREE, "primary")]);

@@ -17,34 +17,33 @@ interface Model {
   species_of_label: number[];
   language: string;
   thresholds: Thresholds;
+  /** Missing means true. */
+  needs_colour?: boolean;
   credit: string;
   limits: string;
 }
 
+/** setup.json, from barkid.deployment.app_files. */
 interface Setup {
   engine: "browser" | "server";
   species: string[];
   model: Model | null;
+  /** Of model.onnx, so that no other graph can answer under this model's name. */
+  graph_checksum: string;
   limits: Limits;
 }
 
 interface Settings {
   collectOnly: boolean;
   gps: boolean;
+  /** One name on each line. */
   species: string;
   language: string;
   withoutInstalling: boolean;
   /** The highest number of a tree that is no longer here, so that numbers go on from it. */
   lastRemoved: number;
-}
-
-/** What every screen is given. `left` aborts when the person goes to another. */
-interface Context {
-  setup: Setup;
-  settings: Settings;
-  /** Null while only collecting. */
-  model: Model | null;
-  left: AbortSignal;
+  /** The next tree's. Until it is set, the newest tree's plot carries over. */
+  plot?: string;
 }
 
 interface Vote {
@@ -60,14 +59,18 @@ interface Look {
   error?: string;
   thumbnail?: string;
   evidence?: number[];
+  /** The id of the model that looked, if one did. */
   model?: string;
-  attempts?: number;
+  /** How often this photo was tried while the model was working. */
+  tries?: number;
 }
 
 interface PhotoEntry {
   id: string;
   ending: string;
   size: number;
+  /** The name of the file that it came from. */
+  name?: string;
 }
 
 interface Fix {
@@ -76,10 +79,20 @@ interface Fix {
   accuracy: number;
 }
 
-/** A stored record. A change to its meaning needs a migration in store.js. */
+interface TreeAnswer {
+  status: Status;
+  /** Empty unless the tree is identified. */
+  species: string;
+  /** The model's name, which two models may share. */
+  model: string;
+  modelId?: string;
+}
+
+/** A stored record. Phones hold records without the optional fields, here and above. */
 interface Tree {
   id: string;
   number: number;
+  /** Never changes: with the id, it is how barkid knows the tree in different exports. */
   createdAt: string;
   /** Grows with each change by a person; exports merge by it. */
   revision: number;
@@ -93,11 +106,29 @@ interface Tree {
   typed: string;
   tag: string;
   plot: string;
+  /** As typed, so it may be no number. */
   diameter: string;
   notes: string;
   date: string;
   position: Fix | null;
-  answer: { status: Status; species: string; model: string } | null;
+  answer: TreeAnswer | null;
+}
+
+/** Something to be saved. */
+interface Change {
+  /** A later change with the same key takes the place of one that is not saved yet. */
+  key: string;
+  /** The trees that it touches. */
+  ids: string[];
+  write: () => Promise<unknown>;
+  /** What the screen shows of those trees, and of the settings, until it is written. */
+  preview?: (tree: Tree) => void;
+  settings?: Partial<Settings>;
+  /** A photo that is nowhere else, to be offered as a file if the write fails. */
+  file?: File;
+  /** It can be worked out again, so a failure is not worth an alarm. */
+  isDerived?: boolean;
+  failure?: string;
 }
 
 interface Picture {

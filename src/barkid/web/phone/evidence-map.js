@@ -1,0 +1,17 @@
+// The parts of a photo that speak for its best guess, and against it, as colours to lay over it.
+
+import { h } from "../shared/dom.js";
+
+const [FOR, AGAINST] = [[255, 90, 0], [0, 90, 255]];
+
+/** @param {number[]} evidence A square grid. */
+export function evidenceMap(evidence) {
+  const side = Math.sqrt(evidence.length);
+  const paint = (/** @type {HTMLCanvasElement} */ canvas) => {
+    const mean = evidence.reduce((sum, value) => sum + value) / evidence.length;
+    const most = Math.max(...evidence.map((value) => Math.abs(value - mean)));
+    const colours = evidence.flatMap((value) => [...(value > mean ? FOR : AGAINST), (280 * Math.abs(value - mean)) / most]);
+    canvas.getContext("2d")?.putImageData(new ImageData(Uint8ClampedArray.from(colours), side), 0, 0);
+  };
+  return h("canvas", { width: side, height: side, onmount: paint });
+}
