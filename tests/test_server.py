@@ -1,11 +1,19 @@
+import html
+import json
+import os
+import re
+import shutil
 import socket
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import pytest
 from fastapi.testclient import TestClient
-from support import json_lines, run, serving
+from support import TAUGHT, draw_folder, json_lines, run, serving
 
+import barkid
 from barkid.web.server import guards
 from barkid.web.server.api import create_app
 
@@ -107,3 +115,60 @@ def test_a_busy_port_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"port {port}" in run("serve", "--port", port, expect=2).stderr
+
+
+def run_as_pasted(examples, roll):
+    """Each must succeed in a shell, in a folder that holds the two photos that it names."""
+    if not shutil.which("curl"):
+        pytest.skip("no curl on PATH")
+    for name in "ab":
+        shutil.copy(roll / f"t1/1{name}.jpg", roll / f"{name}.jpg")
+    direct = os.environ | {"no_proxy": "*"}
+    answers = [
+        json.loads(subprocess.check_output(line, shell=True, cwd=roll, env=direct))
+        for line in examples
+    ]
+    assert answers and not any("detail" in it for it in answers), answers
+    return answers
+
+
+def examples_at(url):
+    page = httpx.get(f"{url}docs", trust_env=False).text
+    return [html.unescape(it) for it in re.findall(r"(curl [^<]+)</", page)]
+
+
+def test_the_examples_work_as_pasted(client, roll):
+    photos, tree, model = run_as_pasted(examples_at(client.base_url), roll)
+    assert [it["common_name"] for it in (*photos, tree)] == ["Mango"] * 3
+    assert len(model["species"]) == 4
+
+
+def test_the_examples_work_for_a_model_with_no_common_names(roll, tmp_path):
+    data = draw_folder(tmp_path / "data", TAUGHT[:2], trees=range(3), photos=2)
+    nameless = barkid.fit(data, tmp_path / "nameless.barkid", backbone="builtin").path
+    manual = (Path(__file__).parents[1] / "docs/field-app.md").read_text(encoding="utf-8")
+    with serving("--model", nameless) as (url, _):
+        lines = re.findall(r"^curl .*", manual.replace("http://127.0.0.1:8765/", url), re.MULTILINE)
+        assert run_as_pasted(lines, roll)[0]["candidates"][0]["species"] == "furrowed"
+        assert run_as_pasted(examples_at(url), roll)[1]["candidates"][0]["species"] == "furrowed"
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {},
+        {"files": {"photos": b"x"}, "params": {"language": "xx"}},
+        {"content": b"x", "headers": {"Content-Type": "multipart/form-data"}},
+        {"headers": {"Origin": "null"}},
+        {"headers": {"Host": "example.invalid"}},
+    ],
+)
+def test_a_refusal_is_as_openapi_describes_it(client, request_):
+    api = client.get("/openapi.json").json()
+    response = client.post("/api/tree", **request_)
+    described = api["paths"]["/api/tree"]["post"]["responses"][str(response.status_code)]
+    name = described["content"][response.headers["Content-Type"]]["schema"]["$ref"].split("/")[-1]
+    fields = api["components"]["schemas"][name]["properties"]
+    kinds = {str: "string", list: "array"}
+    sent = {key: kinds[type(value)] for key, value in response.json().items()}
+    assert sent == {key: field["type"] for key, field in fields.items()}

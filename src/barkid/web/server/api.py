@@ -21,9 +21,9 @@ from barkid.photos.finder import Found
 from barkid.photos.reader import read_photo
 from barkid.survey.plan import Tree
 from barkid.survey.trees import TreeJudge, TreeResult
-from barkid.templates import render
 from barkid.version import __version__
 from barkid.web.server.guards import MAX_UPLOAD_BYTES, Guards
+from barkid.web.server.reference import reference_page, with_refusals
 
 THUMBNAIL_SIDE = 320
 _TYPES = {"js": "text/javascript", "css": "text/css", "html": "text/html"}
@@ -32,7 +32,7 @@ _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configur
 
 Photos = Annotated[list[UploadFile], File(description="One or more photos, as a form upload.")]
 Top = Annotated[int, Query(ge=1, description="How many candidates to list.")]
-Language = Annotated[str | None, Query(description="Of common names, as a code: en, bn.")]
+Language = Annotated[str | None, Query(description="The code of a language of common names.")]
 
 
 def create_app(model: Model, species: list[str], host: str) -> FastAPI:
@@ -84,7 +84,7 @@ def _add_api(app: FastAPI, model: Model) -> None:
         """The model's species, thresholds and limits."""
         return _json(describe_model(model))
 
-    specification = app.openapi()
+    specification = with_refusals(app.openapi())
     specification["components"]["schemas"] |= components
     app.openapi = lambda: specification  # type: ignore[method-assign]
 
@@ -93,7 +93,12 @@ def _add_page(app: FastAPI, model: Model, species: list[str]) -> None:
     description, mapper = describe_model(model), EvidenceMapper(model)
     files = page_files("server", species, description)
     del files[WORKER]
-    files |= {"": files["index.html"], "docs": render("api.html", api=app.openapi())}
+    files[""] = files["index.html"]
+
+    @app.get("/docs", include_in_schema=False)
+    def docs(request: Request) -> Response:
+        page = reference_page(app.openapi(), description, str(request.base_url))
+        return Response(page, media_type="text/html", headers=_PAGE_HEADERS)
 
     @app.post("/look", include_in_schema=False)
     def look(photo: UploadFile, model_id: str) -> Response:
@@ -123,7 +128,7 @@ def _add_page(app: FastAPI, model: Model, species: list[str]) -> None:
         if name not in files:
             raise HTTPException(404, "No such page: /docs lists the API.")
         # Windows' registry may call JavaScript plain text, which browsers refuse.
-        kind = _TYPES.get(name.partition(".")[2] or "html") or mimetypes.guess_type(name)[0]
+        kind = _TYPES.get(name.rpartition(".")[2] or "html") or mimetypes.guess_type(name)[0]
         return Response(files[name], media_type=kind, headers=_PAGE_HEADERS)
 
 
