@@ -126,7 +126,8 @@ def test_the_second_tap_of_a_double_tap_presses_nothing(page):
     assert page.evaluate("store.state.presses") == 1
     # As in Safari, which calls each tap a first click.
     page.evaluate("""() => {
-      for (const timeStamp of [1000, 1200, 3000]) {
+      for (const timeStamp of [1000, 1200, 3000, 3200]) {
+        if (timeStamp === 3200) document.body.dispatchEvent(new Event("input"));
         const touch = new PointerEvent("pointerdown", { pointerType: "touch", bubbles: true });
         Object.defineProperty(touch, "timeStamp", { value: timeStamp });
         const button = document.querySelector("button");
@@ -134,7 +135,7 @@ def test_the_second_tap_of_a_double_tap_presses_nothing(page):
         button.dispatchEvent(new MouseEvent("click", { detail: 1, bubbles: true }));
       }
     }""")
-    assert page.evaluate("store.state.presses") == 3
+    assert page.evaluate("store.state.presses") == 4
 
 
 def test_enter_takes_no_fragment_and_no_ambiguous_name(picker):

@@ -35,7 +35,14 @@ function dropSecondClick(event) {
   } else lastClickMayRepeat = mayRepeat;
 }
 
+/** Taps with typing or a chosen file between them are two taps, however quick. @param {Event} event */
+function forgetTouch({ target }) {
+  const isCausedByTap = target instanceof Element && target.matches("[type=checkbox], [type=radio]");
+  if (!isCausedByTap) lastTouch = undefined;
+}
+
 export function countDoubleTapsOnce() {
   addEventListener("pointerdown", noteTouch, true);
   addEventListener("click", dropSecondClick, true);
+  for (const type of ["change", "input", "keydown"]) addEventListener(type, forgetTouch, true);
 }
