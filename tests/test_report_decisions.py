@@ -154,6 +154,7 @@ def test_a_table_edited_later_wins_and_the_conflict_shows(page, roll, model, tmp
     for _ in range(2):  # Saving with the conflict open must not settle it.
         visit(page, make_report(roll, table, model))
         expect(conflicts(page)).to_have_text(["t1"])
+        expect(page.get_by_role("button", name="1 conflict")).to_be_in_viewport()
         assert confirmed(page) == edited
         save(page, table)
 
@@ -207,6 +208,29 @@ def test_a_colleagues_table_is_dated_by_its_decisions(page, browser, roll, model
     assert confirmed(page) == {"t1": MANGO, "t2": SACRED_FIG}
     times = {row["tree"]: row["confirmed_at"] for row in read_csv(table)}
     assert datetime.fromisoformat(times["t1"]) < datetime.fromisoformat(times["t2"])
+
+
+def test_a_full_browser_forgets_only_other_surveys_saved_decisions(page, roll, other_roll, model):
+    earlier = make_report(roll, "folders", model)
+    visit(page, earlier)
+    type_name(page, "t1", MANGO)
+    type_name(page, "t2", MANGO)
+    save(page, roll.parent / "review.csv")
+    type_name(page, "t2", SACRED_FIG)
+    visit(page, make_report(other_roll, None, model))
+    page.evaluate("""() => {
+      for (let size = 2 ** 23; size >= 1; size /= 2) {
+        try { localStorage.filler = (localStorage.filler ?? "") + "x".repeat(size); } catch {}
+      }
+    }""")
+    type_name(page, "1a.jpg", MANGO)
+    page.once("dialog", lambda it: it.accept())
+    press(page, "Make room")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.reload()
+    assert confirmed(page) == {"1a.jpg": MANGO}
+    visit(page, earlier)
+    assert confirmed(page) == {"t2": SACRED_FIG}
 
 
 def test_a_former_decision_is_adopted_where_a_photo_proves_the_tree(page, model, tmp_path):

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import time
 
 import msgspec
 import pytest
@@ -101,6 +102,7 @@ def test_confirming_twice_changes_nothing(page, report):
     page.keyboard.press("Enter")
     assert confirmed(page) == {"1": CLUSTER_FIG, "3": CLUSTER_FIG}
 
+    page.clock.set_fixed_time(time.time())  # However slow the machine, the presses come together.
     card(page, "3").get_by_role("button", name="Remove name").press("Enter")
     page.keyboard.press("Enter")
     assert confirmed(page) == {"1": CLUSTER_FIG}

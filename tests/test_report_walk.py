@@ -1,5 +1,6 @@
 """A hurried person at the review page, at random, against a plain record of what they meant."""
 
+import math
 import random
 import re
 import shutil
@@ -24,7 +25,6 @@ STEPS = 70
 TREES = [f"t{number}" for number in range(6)]
 SPELLINGS = {"mango": MANGO, "ডুমুর": CLUSTER_FIG, "FICUS RELIGIOSA": SACRED_FIG}
 NO_NAMES = ["", "fic", "man", "unknown", "?", "Never heard of"]
-PAUSE_BETWEEN_TAPS = 1.0
 
 page = pytest.fixture(watched_page)
 
@@ -41,11 +41,11 @@ def report(sure_photos, model, tmp_path_factory):
 
 class Person:
     def __init__(self, tabs, seed):
-        self.tabs, self.tab, self.random = tabs, tabs[0], random.Random(seed)
+        self.tabs, self.tab, self.random = tabs, tabs[-1], random.Random(seed)
         self.history = {tree: [""] for tree in TREES}
         self.order = self.tab.locator(".tree .name").all_inner_texts()
         self.touches = {tab: tab.context.new_cdp_session(tab) for tab in tabs}
-        self.touch_time = 0.0
+        self.last_touch = dict.fromkeys(tabs, (0, 0))
 
     @property
     def names(self):
@@ -59,15 +59,16 @@ class Person:
         """Once or twice, by mouse or finger. A second tap lands on whatever is there by then."""
         control.evaluate("it => it.scrollIntoView({block: 'center'})")
         box, taps = control.bounding_box(), self.random.choice([1, 2])
-        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-        if self.random.random() < 0.5:
+        x, y = box["x"] + box["width"] * self.random.uniform(0.1, 0.9), box["y"] + box["height"] / 2
+        # This person is inhumanly quick, so two touches in one spot would pass for a double tap.
+        if self.random.random() < 0.3 or math.dist((x, y), self.last_touch[self.tab]) < 50:
             self.tab.mouse.click(x, y, click_count=taps)
             return
+        self.last_touch[self.tab] = x, y
         # Each touch states its time, so a busy machine cannot turn a double tap into two.
-        self.touch_time = max(time.time(), self.touch_time + PAUSE_BETWEEN_TAPS)
-        for kind, points in [("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])] * taps:
-            self.touch_time += 0.06
-            event = {"type": kind, "touchPoints": points, "timestamp": self.touch_time}
+        start, touches = time.time(), [("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])] * taps
+        for number, (kind, points) in enumerate(touches):
+            event = {"type": kind, "touchPoints": points, "timestamp": start + 0.04 * number}
             self.touches[self.tab].send("Input.dispatchTouchEvent", event)
 
     def choose(self, tree):

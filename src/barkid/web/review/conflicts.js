@@ -32,8 +32,20 @@ export function conflictBox(page, tree) {
 }
 
 /** @param {Page} page */
+function showConflicts(page) {
+  page.place.filter({ ...NO_FILTERS, show: "conflict" });
+  showTree(page, page.place.current);
+}
+
+/** For the save bar, as a report may open far below its notice. @param {Page} page */
+export function conflictButton(page) {
+  const conflicts = page.survey.trees.filter((tree) => hasConflict(page.decisions, tree)).length;
+  return conflicts > 0 && button(count(conflicts, "conflict"), () => showConflicts(page), "attention");
+}
+
+/** @param {Page} page */
 export function conflictNotice(page) {
-  const { survey, decisions, place } = page;
+  const { survey, decisions } = page;
   const trees = survey.trees.filter((tree) => hasConflict(decisions, tree));
   if (!trees.length) return null;
   // Many at once may fill blanks, but never replace a name or choose between rivals.
@@ -43,14 +55,10 @@ export function conflictNotice(page) {
   });
   /** @param {string} question @param {[Tree, string][]} choices */
   const decideAll = (question, choices) => confirm(question) && decisions.decide(choices);
-  const show = () => {
-    place.filter({ ...NO_FILTERS, show: "conflict" });
-    showTree(page, place.current);
-  };
   return h("div", { id: "conflicts", className: "conflict" },
     h("p", {}, h("b", {}, `${count(trees.length, "tree has", "trees have")} a conflict.`), " An earlier choice or the table gives another name than the one shown."),
     h("div", { className: "buttons" },
-      button("Show them", show),
+      button("Show them", () => showConflicts(page)),
       fillable.length > 1 && button(`Use the earlier names for ${count(fillable.length, "unnamed tree")}`, () =>
         decideAll(`Confirm ${count(fillable.length, "tree")} with their earlier names? Do this only if they were given to these same trees.`, fillable)),
       trees.length > 1 && button("Keep all as shown", () =>

@@ -61,6 +61,18 @@ export class Decisions extends Store {
     return this.#matched.orphans;
   }
 
+  /** The keys of other surveys' decisions that a saved table holds, and that the browser could do without. */
+  get spare() {
+    const isSpare = (/** @type {Decision} */ decision) => decision.survey !== this.survey.id && !isUnsaved(decision, this.#isSame);
+    return [...this.#shelf.decisions].filter(([, decision]) => isSpare(decision)).map(([key]) => key);
+  }
+
+  /** All reports share the few megabytes that a browser allows. */
+  makeRoom() {
+    for (const key of this.spare) this.#shelf.remove(key);
+    this.reload();
+  }
+
   /** Takes in what other tabs and other reports have decided. */
   reload() {
     this.#shelf.read();

@@ -16,7 +16,7 @@ export function listenToKeys(page) {
   window.addEventListener("keydown", (event) => onKey(page, event));
   window.addEventListener("keydown", ({ key, target }) => {
     if (key !== "Enter") otherEnterAt = -Infinity;
-    else if (/** @type {Element} */ (target).matches("button, input, select")) otherEnterAt = performance.now();
+    else if (/** @type {Element} */ (target).matches("button, input, select")) otherEnterAt = Date.now();
   }, true);
 }
 
@@ -68,7 +68,7 @@ function accept(page, tree) {
   if (place.draftOf(tree)) focusBox();
   else if (decisions.nameOf(tree) || hasConflict(decisions, tree)) step(page, 1);
   else if (!tree.species) focusBox();
-  else if (performance.now() - otherEnterAt > DOUBLE_PRESS_MS) nameAndGoOn(page, tree, tree.species);
+  else if (Date.now() - otherEnterAt > DOUBLE_PRESS_MS) nameAndGoOn(page, tree, tree.species);
 }
 
 /** @param {Page} page @param {Tree} tree @param {string} species */

@@ -12,7 +12,7 @@ import { needsReview, STATE_WORDS } from "./trees.js";
 
 /** @import {Page} from "./types.js" */
 
-const SHOW = { "": "All trees", doubtful: "Needing review", conflict: "With a conflict", ...STATE_WORDS };
+const SHOW = { "": "All trees", doubtful: "Needing review", conflict: "Conflicts", ...STATE_WORDS };
 
 /** @param {Page} page */
 export function reviewPage(page) {
@@ -39,8 +39,12 @@ const valueOf = (event) => /** @type {HTMLInputElement} */ (event.currentTarget)
 /** @param {Page} page */
 function toolbar(page) {
   const { place } = page;
-  const oninput = (/** @type {Event} */ event) => place.filter({ search: valueOf(event) });
-  const onchange = (/** @type {Event} */ event) => place.filter({ show: valueOf(event) });
+  /** The bar follows the page down, but a new list is read from its top. @param {"search" | "show"} name */
+  const filterBy = (name) => (/** @type {Event} */ event) => {
+    place.filter({ [name]: valueOf(event) });
+    document.getElementById("showing")?.scrollIntoView({ block: "nearest" });
+  };
+  const [oninput, onchange] = [filterBy("search"), filterBy("show")];
   return h("div", { className: "toolbar" },
     h("input", { id: "search", type: "search", placeholder: "Search", ariaLabel: "Search", value: place.state.search, oninput }),
     h("select", { id: "filter", ariaLabel: "Show", value: place.state.show, onchange },

@@ -66,6 +66,13 @@ export class Shelf {
     this.unkept.add(key);
   }
 
+  /** @param {string} key */
+  remove(key) {
+    this.decisions.delete(key);
+    this.unkept.delete(key);
+    localStorage.removeItem(PREFIX + key);
+  }
+
   /** What can't be written stays in `unkept`, and is tried again next time. */
   flush() {
     try {
