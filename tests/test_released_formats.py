@@ -60,7 +60,8 @@ def released(tmp_path_factory):
     if not archive or archive.returncode:
         pytest.skip(f"this copy has no git history with {RELEASE}")
     folder = tmp_path_factory.mktemp("released")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
+        source.extractall(folder, filter="data")
 
     def run(*arguments, before=""):
         code = f"{before}\nfrom barkid.cli.app import main\nmain()"

@@ -28,9 +28,10 @@ def occurrence_id(tree: Tree) -> str:
     paths = [Path(photo.path) for photo in tree.photos]
     for path in sorted(paths, key=lambda it: (natural_order(it.name), natural_order(str(it)))):
         with suppress(PhotoError):
-            return _derived(tree.tag, content_hash(path))
-    return _derived(tree.name, "")
+            return derived_id(tree.tag, content_hash(path))
+    return derived_id(tree.name, "")
 
 
-def _derived(name: str, photo_hash: str) -> str:
+def derived_id(name: str, photo_hash: str) -> str:
+    """The identifier of a tree with this name and this first photo."""
     return uuid.uuid5(_NAMESPACE, encodable(f"{name}\n{photo_hash}")).urn

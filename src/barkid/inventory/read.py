@@ -55,8 +55,6 @@ def read_survey(
     named_exports = [table for found in exports.values() for table in found]
     exported, rest = field_app.take_exports(list_files(roots), named_exports, purpose, progress)
     found = [*exported.photos, *rest.photos]
-    if not (found or exported.files or (ways == {FOLDERS} and rest.empty_folders[1:])):
-        require_photos(roots, found)
     # A table beside exports that nobody named is a review of them.
     has_exports = bool(exported.files and (named_exports or not tables))
     parts = [("field app", exported)] if has_exports else []
@@ -64,6 +62,9 @@ def read_survey(
         locator = Locator(table, [Path(it) for it in options.photos], found)
         parts.append((table.stem, read_table(table, options, purpose, locator, progress)))
 
+    is_any_found = any(not photo.error for _, it in parts for photo in it.photos)
+    if not (is_any_found or exported.files):
+        require_photos(roots, found)
     claimed = {os.path.realpath(photo.path) for _, it in parts for photo in it.photos}
     unclaimed = [it for it in found if os.path.realpath(it.path) not in claimed] if parts else found
     if ways == {FOLDERS}:

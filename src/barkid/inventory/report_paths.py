@@ -29,17 +29,17 @@ class ReportPaths:
         own = self._top if self._top and whole.is_relative_to(self._top) else whole.parent
         within = whole.relative_to(own.parent).parts
         named = tuple(part for part in Path(direct).parts if part != "..")
-        if named == within[len(within) - len(named) :]:
-            return direct
-        if own not in self._remembered:
+        is_safe = named in ((), within[-len(named) :])
+        # A path that leads out of the report's folder may yet have coordinates marked out of it.
+        if (not is_safe or direct.startswith("..")) and own not in self._remembered:
             self._remembered.add(own)
             with suppress(OutputError):  # The message for a photo that is not found covers this.
                 write_bytes(_notes_for(self._folder) / _key(own), os.fsencode(own))
-        return "/".join([ELSEWHERE, *within])
+        return direct if is_safe else "/".join([ELSEWHERE, *within])
 
 
 def surveys_reported_in(folder: Path) -> list[Path]:
-    """The folders that reports written into `folder`, on this computer, left out of their paths."""
+    """Where the photos are of the reports that this computer wrote into `folder`."""
     return [
         Path(os.fsdecode(note.read_bytes())) for note in sorted(_notes_for(folder).glob("[!.]*"))
     ]

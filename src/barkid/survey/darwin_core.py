@@ -11,7 +11,7 @@ from typing import BinaryIO
 import msgspec
 
 from barkid.errors import DataError
-from barkid.inventory.readers.headers import ACCURACY
+from barkid.inventory.readers.headers import ACCURACY, CONFIRMED_AT, SURVEY_ID
 from barkid.inventory.trees import is_species_name
 from barkid.model.card import Card
 from barkid.model.taxa import rank_of
@@ -156,7 +156,11 @@ def _line(cells: Iterable[object]) -> bytes:
 
 
 def _record(tree: TreeResult) -> dict[str, object]:
-    columns = {name: value for name, value in tree.columns.items() if value}
+    columns = {
+        name: value
+        for name, value in tree.columns.items()
+        if value and name not in (CONFIRMED_AT, SURVEY_ID)
+    }
     accuracy = columns.pop(ACCURACY, None)
     return {
         "occurrenceStatus": "present",

@@ -1,97 +1,125 @@
 """The HTML report, in which a person reviews a survey and saves the corrections as a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import msgspec
-
 from barkid.errors import DataError
+from barkid.inventory.identity import ROWS_DISAGREE
 from barkid.inventory.occurrence import OCCURRENCE_ID, occurrence_id
-from barkid.inventory.position import FAR_APART
+from barkid.inventory.position import FAR_APART, FAR_FROM_PHOTOS
 from barkid.inventory.read import SHARED_PHOTO
+from barkid.inventory.readers.folders import ONLY_A_DATE
+from barkid.inventory.readers.headers import CONFIRMED_AT, SURVEY_ID
 from barkid.inventory.readers.sheets import column_key
-from barkid.inventory.trees import Inventory
+from barkid.inventory.trees import Tree
+from barkid.model.naming import Namer
 from barkid.model.results import Status
+from barkid.model.runtime import Prediction, to_result
+from barkid.survey import report_identity as identity
+from barkid.survey.report_commands import next_commands
 from barkid.survey.survey import Survey
-from barkid.survey.tree_results import PHOTOS_DISAGREE, SPECIES_DISAGREE, TreeResult
+from barkid.survey.tree_results import NOT_A_NAME, PHOTOS_DISAGREE, SPECIES_DISAGREE, TreeResult
 from barkid.templates import render
-from barkid.text import guard_cell
 
 MAX_TREES = 50_000
-MOST_THUMBNAILS_PER_TREE = 6
 # Up to so many thumbnails, of this side: 5,000 trees stay a file that a laptop opens at ease.
 THUMBNAIL_SIDES = ((1_000, 224), (5_000, 160), (20_000, 112))
 SMALLEST_THUMBNAIL_SIDE = 80
-
-
-@dataclass(frozen=True)
-class Surveyed:
-    identifier: str
-    result: TreeResult
-    thumbnails: list[str | None]
-
-
-def thumbnail_side(plan: Inventory) -> int:
-    shown = sum(min(len(tree.photos), MOST_THUMBNAILS_PER_TREE) for tree in plan.trees)
-    return next((side for most, side in THUMBNAIL_SIDES if shown <= most), SMALLEST_THUMBNAIL_SIDE)
+# The warnings for which a tree needs review even when the model is sure, by the page's names.
+DOUBTS = {
+    "photos": (PHOTOS_DISAGREE,),
+    "species": (SPECIES_DISAGREE, NOT_A_NAME),
+    "distance": (FAR_APART, FAR_FROM_PHOTOS),
+    "shared": (SHARED_PHOTO, ROWS_DISAGREE, ONLY_A_DATE),
+}
 
 
 def write_report(file: BinaryIO, survey: Survey, title: str, folder: Path) -> None:
-    """Write the page, as the survey's trees are done."""
-    plan, card, namer = survey.inventory, survey.model.card, survey.namer
-    if len(plan.trees) > MAX_TREES:
+    """Write the page, for a report in `folder`. web/review/types.d.ts describes its data."""
+    inventory, card = survey.inventory, survey.model.card
+    if len(inventory.trees) > MAX_TREES:
         raise DataError(f"A report holds at most {MAX_TREES:,} trees: divide the survey.")
-    surveyed = (
-        Surveyed(occurrence_id(tree), result, [it.thumbnail for it in seen])
-        for tree, result, seen in survey.tree_results(thumbnail_side(plan))
-    )
-    species = sorted({label.species for label in card.labels})
-    columns = [
-        column for column in survey.columns if column_key(column) != column_key(OCCURRENCE_ID)
-    ]
+    saved_id = identity.saved_survey_id(it.columns.get(SURVEY_ID, "") for it in inventory.trees)
+    columns = _users_columns(survey.columns, is_review=bool(saved_id))
+    modified = max((it.stat().st_mtime for it in inventory.files if it.is_file()), default=0)
+    results = survey.tree_results(_thumbnail_side(len(inventory.photos)))
     data = {
-        "species": {name: namer.common_name(name) for name in species},
-        "header": [
-            *("tree", "path", "confirmed_species", "model_species", "recorded_species"),
-            *("latitude", "longitude", OCCURRENCE_ID, *map(guard_cell, columns)),
+        "id": saved_id or identity.survey_id(survey.roots, survey.options.sources),
+        "table": {"modifiedAt": int(1000 * modified), "isReview": bool(saved_id)},
+        "labels": [
+            {"species": it.species, "label": it.label, "common_names": it.common_names}
+            for it in card.labels
         ],
-        "trees": [_tree(each, columns, folder) for each in surveyed],
+        "language": survey.namer.language,
+        "columns": list(columns.values()),
+        "trees": [_tree(*each, list(columns), survey.namer) for each in results],
     }
-    strays = [survey.shown(photo.path) for photo in plan.loose_photos]
-    file.write(render("report.html", title=title, card=card, strays=strays, data=data))
+    strays = [survey.shown(photo.path) for photo in inventory.loose_photos]
+    commands = next_commands(survey, folder)
+    file.write(
+        render("report.html", title=title, card=card, strays=strays, commands=commands, data=data)
+    )
 
 
-def _tree(surveyed: Surveyed, columns: Sequence[str], folder: Path) -> dict[str, Any]:
-    tree = surveyed.result
-    paths = tree.photos
-    pictured = [pair for pair in zip(paths, surveyed.thumbnails, strict=True) if pair[1]]
-    rest = [
-        *(tree.model_species, tree.recorded_species, tree.latitude, tree.longitude),
-        *(surveyed.identifier, *(tree.columns.get(column) for column in columns)),
-    ]
-    conflicts = (PHOTOS_DISAGREE, SPECIES_DISAGREE, FAR_APART, SHARED_PHOTO)
-    is_unfamiliar = tree.model_status == Status.UNFAMILIAR
+def _thumbnail_side(photos: int) -> int:
+    return next((side for most, side in THUMBNAIL_SIDES if photos <= most), SMALLEST_THUMBNAIL_SIDE)
+
+
+def _users_columns(columns: Sequence[str], *, is_review: bool) -> dict[str, str]:
+    """Each column that goes on to the saved table, and its name there."""
+    ours = {column_key(SURVEY_ID), column_key(CONFIRMED_AT)}
     return {
-        "id": surveyed.identifier,
+        column: f"table_{column}" if column_key(column) in ours else column
+        for column in columns
+        if column_key(column) != column_key(OCCURRENCE_ID)
+        and not (is_review and column_key(column) in ours)
+    }
+
+
+def _tree(
+    record: Tree,
+    tree: TreeResult,
+    predictions: Sequence[Prediction],
+    columns: Sequence[str],
+    namer: Namer,
+) -> dict[str, Any]:
+    candidates = [] if tree.model_status == Status.UNFAMILIAR else tree.candidates
+    photos = zip(tree.photos, record.photos, predictions, strict=True)
+    return {
         "name": tree.tree,
+        "occurrenceId": occurrence_id(record),
         "status": tree.model_status.value,
         "species": tree.model_species,
         "genus": None if tree.confirmed_species else tree.genus,
-        "confirmed": tree.species if tree.confirmed_species else None,
-        "recorded": tree.recorded_species,
-        "candidates": [] if is_unfamiliar else msgspec.to_builtins(tree.candidates),
+        "confirmed": tree.species if tree.confirmed_species else "",
+        "confirmedAt": tree.columns.get(CONFIRMED_AT, ""),
+        "recorded": tree.recorded_species or "",
+        "candidates": [{"species": it.species, "probability": it.probability} for it in candidates],
         "warnings": [*tree.warnings, *filter(None, [tree.error])],
-        "flagged": any(warning.startswith(conflicts) for warning in tree.warnings),
+        "doubts": [
+            doubt
+            for doubt, words in DOUBTS.items()
+            if any(warning.startswith(words) for warning in tree.warnings)
+        ],
         "position": None if tree.latitude is None else [tree.latitude, tree.longitude],
         "takenAt": tree.taken_at,
-        "columns": [(name, tree.columns[name]) for name in columns if tree.columns.get(name)],
-        "thumbnails": pictured[:MOST_THUMBNAILS_PER_TREE],
-        # The saved table's cells, made safe for spreadsheets here.
-        "cells": {
-            "tree": guard_cell(tree.tree),
-            "paths": list(map(guard_cell, paths)),
-            "rest": ["" if cell is None else guard_cell(str(cell)) for cell in rest],
-        },
+        "cells": [tree.columns.get(column, "") for column in columns],
+        "photos": [
+            {"path": path, **_photo(Path(photo.path), seen, tree.tree, namer)}
+            for path, photo, seen in photos
+        ],
+    }
+
+
+def _photo(file: Path, prediction: Prediction, tree: str, namer: Namer) -> dict[str, Any]:
+    result = to_result(None, prediction, namer)
+    has_answer = result.status in (Status.IDENTIFIED, Status.UNCERTAIN)
+    return {
+        **({} if result.error else identity.photo_ids(file, tree)),
+        "thumbnail": prediction.thumbnail,
+        "status": result.status.value,
+        "best": result.candidates[0].species if has_answer else None,
+        "warnings": [result.error] if result.error else result.warnings,
+        "position": None if result.latitude is None else [result.latitude, result.longitude],
     }

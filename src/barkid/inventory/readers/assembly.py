@@ -12,8 +12,10 @@ from barkid.inventory.readers.coordinates import Coordinates
 from barkid.inventory.readers.dates import read_dates
 from barkid.inventory.readers.headers import (
     ACCURACY,
+    CONFIRMED_AT,
     DATE_NAMES,
     PLACE_NAMES,
+    SURVEY_ID,
     TREE_NAMES,
     Headers,
     is_measure,
@@ -81,6 +83,7 @@ def assemble(
         name
         for column, name in passed.items()
         if column in (*roles.tree, roles.date)
+        or (roles.is_barkids and column in (CONFIRMED_AT, SURVEY_ID, GROUPING))
         or column_key(headers.proper[column]) in _UNDERSTOOD
         or is_measure(headers.proper[column])
     }

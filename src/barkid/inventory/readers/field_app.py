@@ -44,8 +44,8 @@ class _Record:
 
 def find_exports(listing: Listing) -> list[Path]:
     """The table of each export among a listing's files."""
-    named = (it.path for it in listing.photos if _may_be_export(it.path))
-    files = [*map(Path, named), *(it for it in listing.other_files if _may_be_export(str(it)))]
+    named = (it.path for it in listing.photos if may_be_export(it.path))
+    files = [*map(Path, named), *(it for it in listing.other_files if may_be_export(str(it)))]
     return [table for file in files if file.is_file() for table in _tables_of(file)]
 
 
@@ -147,7 +147,8 @@ def _latest(records: list[_Record], progress: Progress) -> list[_Record]:
     return kept
 
 
-def _may_be_export(path: str) -> bool:
+def may_be_export(path: str) -> bool:
+    """By its name alone."""
     return path.lower().endswith(".zip") or (path.endswith(".csv") and _is_table(Path(path).name))
 
 

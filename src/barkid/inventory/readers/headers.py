@@ -9,6 +9,8 @@ from barkid.text import fold, some
 
 CONFIRMED = "confirmed_species"
 ACCURACY = "gps_accuracy_m"
+CONFIRMED_AT, SURVEY_ID = "confirmed_at", "survey_id"
+"""In a saved review, these let the next report tell which of two names is the newer."""
 
 TREE_NAMES = ("tree", "tree id", "tree no", "tree number", "tree tag")
 SPECIES_NAMES = ("label", "recorded species", "species", "species name", "scientific name")

@@ -98,6 +98,8 @@ class Locator:
         else:
             is_elsewhere = written.startswith(ELSEWHERE)
             matches = self._index(_loose, is_elsewhere).find(written, submissions)
+            if is_elsewhere and matches[1:] and len({fingerprint(it.path) for it in matches}) == 1:
+                del matches[1:]  # The survey has been copied since the report was made.
             if self._is_kobo and not matches:
                 matches = self._index(_as_kobo_saves, False).find(written, submissions)
         if len(matches) > 1:
@@ -126,7 +128,7 @@ class Locator:
     @cached_property
     def _by_fingerprint(self) -> dict[str | None, list[Photo]]:
         index = defaultdict(list)
-        for photo in self._candidates(is_elsewhere=True, or_beside=True):
+        for photo in self._candidates(is_elsewhere=True):
             if has_position(Path(photo.path).resolve().as_posix()) or has_position(photo.path):
                 index[fingerprint(photo.path)].append(photo)
         return index
@@ -136,12 +138,11 @@ class Locator:
             self._indexes[key] = _Index(self._candidates(is_elsewhere=is_elsewhere), spell)
         return self._indexes[key]
 
-    def _candidates(self, *, is_elsewhere: bool, or_beside: bool = False) -> list[Photo]:
+    def _candidates(self, *, is_elsewhere: bool) -> list[Photo]:
         folders, photos = self._given
-        if not folders and not photos:
-            reported = surveys_reported_in(self._folder) if is_elsewhere else []
-            folders = reported if reported and not or_beside else [*reported, self._folder]
-        listing = list_files(folders)
+        folders = folders if folders or photos else [self._folder]
+        reported = surveys_reported_in(self._folder) if is_elsewhere else []
+        listing = list_files([*folders, *filter(Path.exists, reported)])
         return [*photos, *listing.photos, *photos_in_zips(listing)]
 
 

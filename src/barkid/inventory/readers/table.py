@@ -15,7 +15,7 @@ from barkid.inventory.readers.joined_rows import PARENT_ID, ROW_ID, JoinedRows
 from barkid.inventory.readers.layout import Layout, read_layout
 from barkid.inventory.readers.locator import Locator
 from barkid.inventory.readers.position_columns import choose_position
-from barkid.inventory.readers.sheets import Row
+from barkid.inventory.readers.sheets import Row, filled_cells
 from barkid.inventory.readers.sources import BARKID, KOBO, ODK, Source
 from barkid.inventory.trees import Grouping, Inventory
 from barkid.progress import SILENT, Progress
@@ -105,7 +105,12 @@ def _date(
     if options.date_column:
         return headers.require(options.date_column)
     if source is BARKID:
-        return headers.find(*source.dates, *known.DATE_NAMES, *known.LAST_RESORT_DATE_NAMES)
+        # A user may have added a column to give the dates that `taken_at` lacks.
+        columns = filter(
+            None,
+            map(headers.find, [*source.dates, *known.DATE_NAMES, *known.LAST_RESORT_DATE_NAMES]),
+        )
+        return max(columns, key=lambda it: len(filled_cells(it, rows)), default=None)
     return headers.choose(
         known.DATE_NAMES, rows, "date", "--date-column", same_days
     ) or headers.find(*source.dates, *known.LAST_RESORT_DATE_NAMES)
