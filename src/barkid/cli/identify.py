@@ -100,11 +100,11 @@ def identify(
         tell(f"{count(summary.unreadable, 'file')} missing or unreadable: see the trees' warnings.")
     if statuses[Status.UNFAMILIAR] * 2 > statuses.total() - statuses[Status.ERROR]:
         tell(
-            f"Most {noun}s are unfamiliar: they are not bark, or are species that the model does "
+            f"Most {noun}s are unfamiliar: they show no bark, or species that the model does "
             f"not know, or come from another site or camera. {loaded.card.limits}"
         )
         tell(
-            "Fill the frame with bark from 20 to 60 cm. To teach it your own trees, put each "
+            "Photograph the bark from 20 to 60 cm. To teach it your own trees, put each "
             "species' photos in a folder and run: barkid fit FOLDER --output my.barkid"
         )
     finish(summary.unreadable)
@@ -126,7 +126,7 @@ def explain(
     written = sum(each.picture is not None for each in explained)
     tell(f"Wrote {count(written, 'map')} to {output}. Orange is more evidence, and blue is less.")
     if any(result.status == "unfamiliar" for result in results):
-        tell("The map of an unfamiliar photo is for the nearest species, and means little.")
+        tell("The map of an unfamiliar photo is for the closest species, and means little.")
     finish(len(explained) - written)
 
 

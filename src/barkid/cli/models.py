@@ -38,6 +38,10 @@ def fit(
     weights: Annotated[
         Path | None, Option(help="A folder with the backbone's weights, in place of a download.")
     ] = None,
+    bank: Annotated[
+        str | None,
+        Option(help="For research: none, or a file in place of the bank of other barks."),
+    ] = None,
     report: Annotated[
         Path | None, Option(help="A folder for an HTML report and its tables.")
     ] = None,
@@ -54,6 +58,7 @@ def fit(
         names=names,
         language=language,
         weights=weights,
+        bank=bank,
         report=report,
         table=table,
         force=force,
@@ -106,8 +111,15 @@ def evaluate(
         Path | None, Option(help="A folder for an HTML report and its tables.")
     ] = None,
     robustness: Annotated[
-        bool, Option("--robustness", help="Also score the photos as other phones would alter them.")
+        bool,
+        Option(
+            "--robustness",
+            help="Also score the photos with background, and as other phones would alter them.",
+        ),
     ] = False,
+    backgrounds: Annotated[
+        Path | None, Option(help="With --robustness: photos of scenes to put behind the trunks.")
+    ] = None,
     as_json: AsJson = False,
     force: Force = False,
 ) -> None:
@@ -120,6 +132,7 @@ def evaluate(
         split=split,
         output=output,
         robustness=robustness,
+        backgrounds=backgrounds,
         table=table,
         force=force,
         progress=PROGRESS,

@@ -87,7 +87,8 @@ def export(
         if converter.is_quantised:
             progress.notice("This model's backbone is in int8 already, so it is exported as it is.")
         _accept(converted, force, progress)
-        description = describe_model(loaded, converted.thresholds)
+        thresholds = converted.thresholds if to == "web" else converted.thresholds.as_one_gate
+        description = describe_model(loaded, thresholds)
         if to == "web":
             files = runtime | {site.GRAPH: converted.content}
             size = site.write_site(path, names, files, description)

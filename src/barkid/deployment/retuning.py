@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import msgspec
-import numpy as np
 from scipy.special import softmax
 
 from barkid.learning.calibration import inverse_temperature_for
@@ -31,11 +30,17 @@ def retune(
     )
 
     old, new = before["familiarity"], after["familiarity"]
-    gates = model.card.thresholds.gates
     spread = (new.std(0) + 1e-9) / (old.std(0) + 1e-9)
-    cuts = new.mean(0) + (np.array(list(gates.values())) - old.mean(0)) * spread
+
+    def moved(cut: float, column: int = 0) -> float:
+        return float(new[:, column].mean() + (cut - old[:, column].mean()) * spread[column])
+
+    given = model.card.thresholds
     thresholds = msgspec.structs.replace(
-        model.card.thresholds, gates=dict(zip(gates, cuts.tolist(), strict=True))
+        given,
+        gates={name: moved(cut, at) for at, (name, cut) in enumerate(given.gates.items())},
+        photo_angle=given.photo_angle and moved(given.photo_angle),
+        tree_angle=given.tree_angle and moved(given.tree_angle),
     )
     return adjusted(
         model.file.head, centre=centre, **{INVERSE_TEMPERATURE: inverse_temperature}

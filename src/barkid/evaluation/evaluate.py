@@ -12,16 +12,22 @@ from barkid.datasets.dataset import Sample, load_dataset
 from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, scan
 from barkid.errors import DataError
 from barkid.evaluation.overlap import not_learned, reasons_for_an_upper_bound
-from barkid.evaluation.robustness import Altered, robustness_table, score_altered
+from barkid.evaluation.robustness import (
+    Altered,
+    Scenes,
+    read_scenes,
+    robustness_table,
+    score_altered,
+)
 from barkid.files import PathLike, write_bytes
 from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
 from barkid.inventory.readers.splits import SPLIT_NAMES
 from barkid.learning.head_graph import INVERSE_TEMPERATURE, head_weights
-from barkid.model.decision import Vote, tree_verdict
+from barkid.model.decision import Vote
 from barkid.model.naming import LabelLookup
 from barkid.model.results import Status
-from barkid.model.runtime import Model, as_model
+from barkid.model.runtime import Model, Prediction, as_model
 from barkid.photos.facts import Facts
 from barkid.progress import QUIET, Progress
 from barkid.reporting import metrics
@@ -91,19 +97,21 @@ def evaluate(
     split: str = "test",
     output: PathLike | None = None,
     robustness: bool = False,
+    backgrounds: PathLike | None = None,
     table: TableOptions | None = None,
     force: bool = False,
     progress: Progress = QUIET,
 ) -> Evaluation:
     """Score on one split, on `all`, or on every photo if the data has no splits.
 
-    `output` is a folder for a report.
+    `output` is a folder for a report. `backgrounds` is a folder of scenes for `robustness`.
     """
     loaded, folder = as_model(model), Path(output) if output else None
     inputs = [*named_files(data, table), loaded.file.path]
     with claim_report(folder, inputs, force=force) if folder else nullcontext():
         samples, split = _choose(load_dataset(data, table, progress).samples, split)
-        result, answers = _evaluate(loaded, samples, split, robustness, progress)
+        scenes = read_scenes(backgrounds) if robustness or backgrounds else None
+        result, answers = _evaluate(loaded, samples, split, scenes, progress)
         if folder:
             report = Report(loaded.card.name, [], answer_parts(answers, result))
             report.notes = [
@@ -118,7 +126,7 @@ def evaluate(
 
 
 def _evaluate(
-    loaded: Model, samples: list[Sample], split: str, robustness: bool, progress: Progress
+    loaded: Model, samples: list[Sample], split: str, scenes: Scenes | None, progress: Progress
 ) -> tuple[Evaluation, Answers]:
     lookup = LabelLookup(loaded.card.labels)
     known = {label: lookup.find(label) for label in {sample.label for sample in samples}}
@@ -128,9 +136,9 @@ def _evaluate(
             f"The model knows none of these labels: {some(unknown)}. `barkid info` lists its own."
         )
 
-    def look(path: Path) -> tuple[Facts, Vote]:
+    def look(path: Path) -> tuple[Facts, Prediction]:
         facts, photo = examine(path, loaded.side)
-        return facts, loaded.predict_decoded(photo).vote
+        return facts, loaded.judge(loaded.reader.read(path, photo))
 
     entries, unreadable = scan(samples, look, progress, "Identifying")
     report_unreadable(unreadable, progress)
@@ -146,7 +154,7 @@ def _evaluate(
         progress.notice(f"The model does not know {some(unknown)}: those are scored apart.")
 
     labels = np.array([known[entry.sample.label] for entry in scored])
-    truths, votes = loaded.species.of_label[labels], [entry.content for entry in scored]
+    truths, votes = loaded.species.of_label[labels], [entry.content.vote for entry in scored]
     by_label = np.array([vote.probabilities for vote in votes])
     merged, inverse_temperature = (
         loaded.species.merge(by_label),
@@ -172,7 +180,9 @@ def _evaluate(
         unknown_labels=UnknownLabels(len(named_wrongly), float(np.mean(named_wrongly)))
         if named_wrongly
         else None,
-        robustness=score_altered(loaded, paths, truths.tolist(), progress) if robustness else None,
+        robustness=score_altered(loaded, paths, truths.tolist(), scenes, progress)
+        if scenes
+        else None,
         left_out_as_learned=len(entries) - len(fresh),
         unreadable=[Unreadable(encodable(it.path), it.error) for it in unreadable],
         upper_bound=bool(caveats),
@@ -199,16 +209,19 @@ def _score(
 ) -> Scores:
     merged = model.species.merge(np.array([vote.probabilities for vote in votes]))
     identified = np.array([vote.status == Status.IDENTIFIED for vote in votes])
-    return score(merged.argmax(1) == truths, merged.max(1), identified, groups)
+    right = (merged.argmax(1) == truths) & [vote.has_bark for vote in votes]
+    return score(right, merged.max(1), identified, groups)
 
 
-def _score_trees(model: Model, entries: Sequence[Entry[Vote]], truths: list[int]) -> Scores | None:
+def _score_trees(
+    model: Model, entries: Sequence[Entry[Prediction]], truths: list[int]
+) -> Scores | None:
     trees = defaultdict(list)
     for entry, truth in zip(entries, truths, strict=True):
         if entry.sample.tree is not None:
             trees[entry.sample.label, entry.sample.tree, truth].append(entry.content)
     if not trees:
         return None
-    cut = model.card.thresholds.tree
-    verdicts = [tree_verdict(votes, model.species, cut) for votes in trees.values()]
-    return _score(model, verdicts, [truth for *_, truth in trees])
+    return _score(
+        model, list(map(model.judge_together, trees.values())), [truth for *_, truth in trees]
+    )

@@ -1,19 +1,35 @@
-"""The same photos, as other phones would have taken or sent them."""
+"""The same photos, as other phones would have taken or sent them, and with background."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
+from PIL import Image
 
+from barkid.files import PathLike
 from barkid.model.results import Status
 from barkid.model.runtime import Model
 from barkid.parallel import map_in_order
 from barkid.photos.alterations import OTHER_PHONES
-from barkid.photos.reader import read_whole
+from barkid.photos.finder import find_photos, require_photos
+from barkid.photos.reader import read_photo, read_whole
+from barkid.photos.scenes import Trunk, draw_foliage, part_of, with_background
+from barkid.photos.thumbnail import in_proportion
 from barkid.progress import Progress
 from barkid.reporting.document import Cell, Table, percent
 from barkid.scores import Scores
+
+Scenes = list[Image.Image]
+
+WITH_BACKGROUND = {
+    "bark on 80% of the width": Trunk(0.8),
+    "bark on half the width": Trunk(0.5),
+    "twice as far away": Trunk(0.5, scale=0.5),
+}
+DRAWN_SCENES, MOST_SCENES = 6, 50
+SCENE_SIDE = 1024
 
 
 class Altered(msgspec.Struct, frozen=True):
@@ -22,23 +38,41 @@ class Altered(msgspec.Struct, frozen=True):
     identified_right: float | None
 
 
+def read_scenes(folder: PathLike | None) -> Scenes:
+    """The photos in `folder` or, without one, drawn foliage."""
+    if folder is None:
+        return [draw_foliage(np.random.default_rng(seed)) for seed in range(DRAWN_SCENES)]
+    photos = require_photos([Path(folder)], find_photos([folder]))[:MOST_SCENES]
+    return [in_proportion(read_photo(photo.path, SCENE_SIDE), SCENE_SIDE) for photo in photos]
+
+
 def score_altered(
-    model: Model, paths: Sequence[str], truths: Sequence[int], progress: Progress
+    model: Model, paths: Sequence[str], truths: Sequence[int], scenes: Scenes, progress: Progress
 ) -> dict[str, Altered]:
-    def answer(path: str) -> list[tuple[int, bool]]:
-        image = read_whole(Path(path))
-        seen = (model.predict(alter(image)) for alter in OTHER_PHONES.values())
+    """Answer every photo again in each of `OTHER_PHONES` and `WITH_BACKGROUND`."""
+
+    def answer(number: int) -> list[tuple[int, bool]]:
+        image, random = read_whole(Path(paths[number])), np.random.default_rng(number)
+        altered = [alter(image) for alter in OTHER_PHONES.values()]
+        image.thumbnail((SCENE_SIDE, SCENE_SIDE))
+        for trunk in WITH_BACKGROUND.values():
+            centre = 0.5 + (1 - trunk.width) * random.uniform(-0.3, 0.3)
+            placed = replace(trunk, centre=centre, lean=random.uniform(-0.08, 0.08))
+            scene = part_of(scenes[number % len(scenes)], image.size, random)
+            altered.append(with_background(image, scene, placed, random)[0])
         return [
-            (-1, False)  # Such as a tiny photo, halved.
-            if it.error
-            else (
+            (
                 int(model.species.merge(it.vote.probabilities).argmax()),
                 it.status == Status.IDENTIFIED,
             )
-            for it in seen
+            if it.bark
+            else (-1, False)  # No bark was found, or a tiny photo was halved.
+            for it in map(model.predict, altered)
         ]
 
-    answers = np.array(list(progress.track(map_in_order(answer, paths), "Altering", len(paths))))
+    answers = np.array(
+        list(progress.track(map_in_order(answer, range(len(paths))), "Altering", len(paths)))
+    )
     by_alteration = zip(
         np.equal(truths, answers[..., 0].T), answers[..., 1].T.astype(bool), strict=True
     )
@@ -48,7 +82,9 @@ def score_altered(
             float(named.mean()),
             float(right[named].mean()) if named.any() else None,
         )
-        for name, (right, named) in zip(OTHER_PHONES, by_alteration, strict=True)
+        for name, (right, named) in zip(
+            [*OTHER_PHONES, *WITH_BACKGROUND], by_alteration, strict=True
+        )
     }
 
 
@@ -65,4 +101,4 @@ def robustness_table(plain: Scores, altered: dict[str, Altered]) -> Table:
         }.items()
     ]
     header = ["Photos", "Top-1 %", "Top-1 change", "Identified %", "Identified change", "Right %"]
-    return Table("robustness", "Through another phone", header, rows)
+    return Table("robustness", "Through another phone, and with background", header, rows)

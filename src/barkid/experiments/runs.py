@@ -16,7 +16,7 @@ from barkid.errors import ModelError, OutputError
 from barkid.experiments.costs import Cost, cost_of_graph, cost_of_network
 from barkid.files import write_bytes
 from barkid.inventory.trees import OTHER
-from barkid.learning.fit import fit
+from barkid.learning.fit import NO_BANK, fit
 from barkid.model.runtime import load
 from barkid.progress import Progress
 from barkid.training.learn import learn
@@ -106,17 +106,25 @@ def _train(run: Run, recipe: Recipe, folder: Path, device: str, progress: Progre
 
 
 def _fit(run: Run, backbone: str, folder: Path, progress: Progress) -> Outcome:
+    """Without the bank of other barks, which was made from BarkVN-50's own photos."""
     write_samples(table := folder / "data.csv", [(it, it.split) for it in run.samples], "split")
     model = load(
-        fit(table, folder / "model.barkid", backbone=backbone, force=True, progress=progress).path
+        fit(
+            table,
+            folder / "model.barkid",
+            backbone=backbone,
+            bank=NO_BANK,
+            force=True,
+            progress=progress,
+        ).path
     )
     tests = [sample for sample in run.samples if sample.split == "test"]
     results = model.identify(sample.path for sample in tests)
-    answered = [pair for pair in zip(tests, results, strict=True) if pair[1].candidates]
+    answered = [pair for pair in zip(tests, results, strict=True) if not pair[1].error]
     return Outcome(
         run.name,
         truths=[sample.label for sample, _ in answered],
-        predictions=[result.candidates[0].label for _, result in answered],
+        predictions=[it.candidates[0].label if it.candidates else OTHER for _, it in answered],
         cost=cost_of_graph(model.file.backbone, model.side),
         side=model.side,
     )

@@ -19,7 +19,7 @@ from barkid.outputs import check_output, reserve
 from barkid.parallel import map_in_order
 from barkid.photos.finder import common_folder, find_photos, name_within, require_photos
 from barkid.photos.photo import Photo
-from barkid.photos.reader import DecodedPhoto, read_photo
+from barkid.photos.reader import WHOLE, Box, DecodedPhoto, read_photo
 from barkid.photos.thumbnail import in_proportion
 from barkid.progress import QUIET, Progress
 
@@ -57,28 +57,39 @@ def explain(
         try:
             if item.error:
                 raise PhotoError(item.error)
-            small, large = (read_photo(item.path, it) for it in (loaded.side, PICTURE_SIDE))
+            reading = loaded.reader.read(
+                item.path, read_photo(item.path, loaded.side), with_maps=True
+            )
+            large = read_photo(item.path, PICTURE_SIDE)
         except PhotoError as error:
             failure = Prediction(Status.ERROR, error=str(error))
             return Explanation(to_result(item.path, failure, namer), None)
-        embedded = loaded.backbone.embed_with_maps(small.pixels)
-        result = to_result(item.path, loaded.predict_decoded(small, embedded=embedded), namer)
-        evidence = mapper.of(embedded, labels.index(result.candidates[0].label))["evidence"]
+        prediction = loaded.judge(reading)
+        result = to_result(item.path, prediction, namer)
+        label = labels.index(result.candidates[0].label) if result.candidates else 0
+        evidence = mapper.of(reading.embedded, label)["evidence"]
         with write_whole(pictures[item]) as file:
-            side_by_side(large, evidence).save(file, "JPEG", quality=90)
+            side_by_side(large, evidence, prediction.bark).save(file, "JPEG", quality=90)
         return Explanation(result, pictures[item])
 
     with reserve(next(iter(pictures.values()))):
         return list(progress.track(map_in_order(explain_one, found), "Explaining", len(found)))
 
 
-def side_by_side(photo: DecodedPhoto, evidence: Floats) -> Image.Image:
-    """The photo, and a grey copy: orange where evidence is above its average, blue below."""
+def side_by_side(photo: DecodedPhoto, evidence: Floats, box: Box | None = WHOLE) -> Image.Image:
+    """The photo, and a grey copy: orange where evidence is above its average, blue below.
+
+    `evidence` is of the part within `box`. The rest stays grey.
+    """
     image = in_proportion(photo, len(photo.pixels))
-    centred = enlarge(evidence - evidence.mean(), image.size)[..., None]
-    opacity = MOST_OPACITY * np.minimum(
-        np.abs(centred) / (np.quantile(np.abs(centred), 0.98) + 1e-12), 1
-    )
+    centred = np.zeros((image.height, image.width, 1))
+    if box:
+        left, top, right, bottom = np.round(np.multiply(box, image.size * 2)).astype(int).tolist()
+        centred[top:bottom, left:right, 0] = enlarge(
+            evidence - evidence.mean(), (right - left, bottom - top)
+        )
+    strongest = np.quantile(np.abs(evidence - evidence.mean()), 0.98) + 1e-12
+    opacity = MOST_OPACITY * np.minimum(np.abs(centred) / strongest, 1)
     grey = np.asarray(image.convert("L"))[..., None]
     tinted = grey + opacity * (np.where(centred > 0, FOR, AGAINST) - grey)
     return Image.fromarray(np.hstack([np.asarray(image), tinted.astype(np.uint8)]))

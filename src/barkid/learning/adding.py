@@ -13,7 +13,7 @@ from barkid.errors import ModelError
 from barkid.files import PathLike
 from barkid.inventory.trees import OTHER, is_other
 from barkid.learning.features import Features
-from barkid.learning.poses import POSES
+from barkid.learning.poses import AS_TAKEN, TURNED, ZOOMED
 from barkid.model.card import Label
 from barkid.model.file import ModelFile
 from barkid.model.naming import LabelLookup
@@ -29,14 +29,14 @@ def earlier_model(path: PathLike) -> ModelFile:
             f"{path} was not made by `fit`, so it keeps no features to add to. "
             f"To build on its network, use --backbone {path}."
         )
-    if model.memory.features.shape[1] != POSES:
-        raise ModelError(f"{path} does not keep {POSES} poses of each photo: fit it afresh.")
     return model
 
 
 def recall(model: ModelFile) -> list[Entry[Features]]:
     """The photos that a fitted model remembers, as if they had just been read."""
     assert model.memory.features is not None
+    # Format 1 kept no zoomed pose, so the upright one stands in for it.
+    poses = [AS_TAKEN, TURNED, ZOOMED if model.card.format_version > 1 else AS_TAKEN]
     return [
         Entry(
             Sample(
@@ -46,7 +46,7 @@ def recall(model: ModelFile) -> list[Entry[Features]]:
             features,
         )
         for number, (photo, features) in enumerate(
-            zip(model.memory.photos, model.memory.features, strict=True), 1
+            zip(model.memory.photos, model.memory.features[:, poses], strict=True), 1
         )
     ]
 

@@ -18,6 +18,11 @@ from barkid.model.file import ModelFile
 from barkid.progress import Progress
 
 WEIGHTS_FILE = "model.safetensors"
+PRIORS = Path(__file__).parent / "priors"
+PRIORS_CREDIT = (
+    "Its bark finder, and any bank of other barks, learned from BarkVN-50 (Vinh Truong Hoang 2020, "
+    "doi:10.17632/gbt4tdmttn.1) and Roboflow Universe's tree-trunk-ekyci v1, both CC BY 4.0."
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,15 @@ class FrozenBackbone:
     """Hashes of the photos that trained it; they cannot validate a head on top of it."""
     credit: str = ""
     """What the licence of those photos asks every model on it to say."""
+    finder: bytes | None = None
+    bank: Path | None = None
+    """Only barkid's own backbones have these two."""
+
+    def with_priors(self, name: str) -> "FrozenBackbone":
+        """With the bark finder and the bank of barks that barkid has for the backbone `name`."""
+        finder = (PRIORS / f"{name}-finder.onnx").read_bytes()
+        credit = self.credit if PRIORS_CREDIT in self.credit else f"{self.credit} {PRIORS_CREDIT}"
+        return replace(self, credit=credit.strip(), finder=finder, bank=PRIORS / f"{name}-bank.npz")
 
 
 def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) -> FrozenBackbone:
@@ -79,7 +93,7 @@ def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) 
             licence=pretrained.licence,
             source=f"https://huggingface.co/{pretrained.repository}",
         )
-        return FrozenBackbone(info, _fill(pretrained, tensors))
+        return FrozenBackbone(info, _fill(pretrained, tensors)).with_priors(str(name))
     if name != "builtin" and not Path(name).exists():
         raise ModelError(
             f"No backbone {name}: give {', '.join(PRETRAINED)}, builtin or a .barkid file."
@@ -91,11 +105,14 @@ def backbone_of(model: ModelFile) -> FrozenBackbone:
     """The backbone inside a model file."""
     memory = model.memory
     learned = frozenset(memory.backbone_hashes) if model.card.made_by == "fit" else memory.learned
-    credit = model.card.credit
-    # barkid 0.1 left the credit out of models that it fitted on the built-in backbone.
-    if not credit and learned and (builtin := ModelFile()).memory.learned == learned:
-        credit = builtin.card.credit
-    return FrozenBackbone(model.card.backbone, model.backbone, learned, credit)
+    info, builtin = model.card.backbone, ModelFile()
+    frozen = FrozenBackbone(info, model.backbone, learned, model.card.credit)
+    if model.backbone == builtin.backbone:
+        return replace(frozen, credit=builtin.card.credit).with_priors("builtin")
+    for name, it in PRETRAINED.items():
+        if (info.name, info.side) == (it.timm_name, it.side) and not info.architecture:
+            return frozen.with_priors(name)
+    return frozen
 
 
 def _from_folder(pretrained: Pretrained, folder: Path) -> bytes:

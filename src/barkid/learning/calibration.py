@@ -1,39 +1,30 @@
 """From held-out answers to calibrated probabilities, gates and thresholds."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import betaincinv, log_softmax, softmax
 
-from barkid.learning.backbones import DINO
-from barkid.learning.head_graph import ANGLE, DISTANCE, NOT_OTHER, HeadOutput
+from barkid.learning.gates import GateRule
+from barkid.learning.head_graph import ANGLE, HeadOutput
+from barkid.learning.held_out import HeldOut
 from barkid.learning.texture_head import Indices
-from barkid.model.card import BackboneInfo, Label, Thresholds
+from barkid.model.card import Label, Thresholds
 from barkid.model.decision import SpeciesIndex, Vote, passes_gates, photo_votes, tree_verdict
 from barkid.model.graphs import Floats
 from barkid.model.results import Status
 from barkid.scores import Confusion, Scores, score, worst_confusions
 
 REQUIRED_PRECISION = 0.98
-LEAST_EVIDENCE = 30
+# A small sample can be right 98 times in 100 by luck, so it must also rule out anything under this.
+LEAST_PLAUSIBLE_PRECISION = 0.95
+RISK = 0.05
 # An average of 98% could hide a tail of coin tosses, so these are never named.
-LEAST_PHOTO_PROBABILITY = 0.8
-LEAST_TREE_PROBABILITY = 0.75
-PHOTOS_PER_VISIT = 5
-FEW_SPECIES = 10
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    output: HeadOutput
-    targets: Indices
-    groups: list[str]
-    """The tree or the run of each photo; photos of a group are in capture order."""
-    paths: list[str]
+LEAST_PROBABILITY = 0.8
+UNCALIBRATED_INVERSE_TEMPERATURE = 3.0
 
 
 @dataclass(frozen=True)
@@ -41,44 +32,63 @@ class Calibration:
     inverse_temperature: float
     thresholds: Thresholds
 
-    def votes(self, output: HeadOutput, species: SpeciesIndex) -> list[Vote]:
+    def votes(
+        self, output: HeadOutput, species: SpeciesIndex, *, of_trees: bool = False
+    ) -> list[Vote]:
+        """The status of each row of `output`, as a finished model would give it."""
         probabilities = _probabilities(output, self.inverse_temperature, species)
-        return photo_votes(probabilities, output.familiarity, species, self.thresholds)
+        thresholds = self.thresholds.for_trees if of_trees else self.thresholds
+        return photo_votes(probabilities, output.familiarity, species, thresholds)
+
+    def verdicts(self, held: HeldOut, species: SpeciesIndex) -> list[Vote]:
+        """The same for each of its visits."""
+        alone = self.votes(held.output, species)
+        together = self.votes(held.visit_output, species, of_trees=True)
+        return [
+            tree_verdict([alone[at] for at in visit], vote, species)
+            for visit, vote in zip(held.visits, together, strict=True)
+        ]
 
 
-def shares_kept(backbone: BackboneInfo, species: int) -> dict[str, float]:
-    """The share of held-out photos that each gate lets through."""
-    # Small networks tell unknown species apart less well than DINOv2 does, and with few rivals
-    # a new species more easily resembles one of them.
-    if backbone.name != DINO.timm_name or species < FEW_SPECIES:
-        return {ANGLE: 0.80, DISTANCE: 0.95}
-    return {ANGLE: 0.85, DISTANCE: 0.97}
-
-
-def calibrate(
-    held: HeldOut, labels: Sequence[Label], gates: Sequence[str], backbone: BackboneInfo
-) -> Calibration:
+def calibrate(held: HeldOut, labels: Sequence[Label], rule: GateRule) -> Calibration:
+    """Fit the temperature, then the gates, then the probability at which `identified` starts."""
     species = SpeciesIndex(labels)
     inverse_temperature = fit_temperature(held.output.scores, held.targets)
-    of_species = held.output.familiarity[held.targets < len(labels)]
-    kept = shares_kept(backbone, len(species.names))
-    cuts = {
-        name: 0.0 if name == NOT_OTHER else float(np.quantile(column, 1 - kept[name]))
-        for name, column in zip(gates, of_species.T, strict=True)
-    }
-    merged = species.merge(_probabilities(held.output, inverse_temperature, species))
-    truths = _true_species(held.targets, species)
-    familiar = passes_gates(held.output.familiarity, cuts)
-    right = merged.argmax(1) == truths
-    photo = lowest_safe_cut(merged.max(1)[familiar], right[familiar], LEAST_PHOTO_PROBABILITY)
+    known = held.output.familiarity[held.targets < len(labels)]
+    gates, photo_angle = rule.gates(known), rule.photo_angle(known)
+    known_trees = held.visit_output.familiarity[held.visit_targets < len(labels)]
+    tree_angle = rule.tree_angle(known_trees, photo_angle)
 
-    for_photos = Calibration(inverse_temperature, Thresholds(gates=cuts, photo=photo, tree=photo))
-    tree = _tree_cut(for_photos.votes(held.output, species), truths, held.groups, species, photo)
-    return Calibration(inverse_temperature, Thresholds(gates=cuts, photo=photo, tree=tree))
+    def answers(
+        output: HeadOutput, targets: Indices, angle: float
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        """The confidence of those that are familiar enough to name, and whether each is right."""
+        merged = species.merge(_probabilities(output, inverse_temperature, species))
+        passes = passes_gates(output.familiarity, gates | {ANGLE: angle})
+        return merged.max(1)[passes], (merged.argmax(1) == _true_species(targets, species))[passes]
+
+    photo = lowest_safe_cut(*answers(held.output, held.targets, photo_angle), LEAST_PROBABILITY)
+    # A tree's thresholds are never under a photo's, so shooting one patch again gains nothing.
+    tree = photo and _lowest_precise_cut(
+        *answers(held.visit_output, held.visit_targets, tree_angle), photo
+    )
+    return Calibration(
+        inverse_temperature,
+        Thresholds(
+            gates=gates, photo=photo, tree=tree, photo_angle=photo_angle, tree_angle=tree_angle
+        ),
+    )
+
+
+def uncalibrated(gates: dict[str, float]) -> Calibration:
+    """For a model with nothing to test on. Its probabilities stay soft, and it names nothing."""
+    return Calibration(
+        UNCALIBRATED_INVERSE_TEMPERATURE, Thresholds(gates=gates, photo=None, tree=None)
+    )
 
 
 def fit_temperature(scores: Floats, targets: Indices) -> float:
-    """Platt's softened targets stop a flawless sample claiming certainty."""
+    """The inverse temperature. Platt's softened targets stop a flawless sample claiming certainty."""
     doubt = 1 / (len(targets) + 2)
     wanted = np.full(scores.shape, doubt / scores.shape[1])
     wanted[np.arange(len(targets)), targets] += 1 - doubt
@@ -96,14 +106,14 @@ def inverse_temperature_for(scores: Floats, wanted: Floats) -> float:
 
 
 def lowest_safe_cut(confidence: Floats, right: NDArray[np.bool_], floor: float) -> float | None:
-    """The least probability that at least 30 held-out answers reach, 98% of them rightly."""
-    order = np.argsort(confidence)
-    ascending = confidence[order]
-    right_from = np.concatenate([np.cumsum(right[order][::-1])[::-1], [0]])
-    cuts = np.concatenate([[floor], ascending[ascending > floor]])
-    first = np.searchsorted(ascending, cuts)
-    passing = len(ascending) - first
-    safe = (passing >= LEAST_EVIDENCE) & (right_from[first] >= REQUIRED_PRECISION * passing)
+    """The least probability, from `floor` up, at which the answers that reach it keep the promise.
+
+    They must be 98% right even with one more of each outcome (Laplace's rule of succession), and
+    the Clopper-Pearson bound must put them over 95%. That takes at least 59 answers.
+    """
+    cuts, passing, hits = _counts(confidence, right, floor)
+    bound = betaincinv(np.maximum(hits, 1e-9), passing - hits + 1, RISK)
+    safe = (hits + 1 >= REQUIRED_PRECISION * (passing + 2)) & (bound >= LEAST_PLAUSIBLE_PRECISION)
     return float(cuts[safe][0]) if safe.any() else None
 
 
@@ -112,14 +122,51 @@ def judge(
 ) -> tuple[Scores, list[Confusion]]:
     """Scores over the photos of species; those of `other` have no right name."""
     species = SpeciesIndex(labels)
-    rows = np.flatnonzero(held.targets < len(labels))
     votes = calibration.votes(held.output, species)
-    merged = species.merge(np.array([votes[row].probabilities for row in rows]))
-    truths, answers = _true_species(held.targets[rows], species), merged.argmax(1)
-    identified = np.array([votes[row].status == Status.IDENTIFIED for row in rows])
-    scores = score(truths == answers, merged.max(1), identified, [held.groups[row] for row in rows])
+    scores, truths, answers = _scored(votes, held.targets, held.groups, species)
     names = np.array(species.names)
     return scores, worst_confusions(names[truths].tolist(), names[answers].tolist())
+
+
+def judge_visits(held: HeldOut, calibration: Calibration, labels: Sequence[Label]) -> Scores | None:
+    """The same by tree; None if no tree has two held-out photos."""
+    if not np.any(held.visit_targets < len(labels)):
+        return None
+    species, groups = SpeciesIndex(labels), [held.groups[visit[0]] for visit in held.visits]
+    return _scored(calibration.verdicts(held, species), held.visit_targets, groups, species)[0]
+
+
+def _scored(
+    votes: Sequence[Vote], targets: Indices, groups: Sequence[str], species: SpeciesIndex
+) -> tuple[Scores, Indices, Indices]:
+    rows = np.flatnonzero(targets < len(species.of_label))
+    merged = species.merge(np.array([votes[row].probabilities for row in rows]))
+    truths, answers = _true_species(targets[rows], species), merged.argmax(1)
+    identified = np.array([votes[row].status == Status.IDENTIFIED for row in rows])
+    return (
+        score(truths == answers, merged.max(1), identified, [groups[row] for row in rows]),
+        truths,
+        answers,
+    )
+
+
+def _lowest_precise_cut(confidence: Floats, right: NDArray[np.bool_], floor: float) -> float | None:
+    """For trees, whose photos have already shown that `floor` is safe. So this only raises it."""
+    cuts, passing, hits = _counts(confidence, right, floor)
+    precise = hits >= REQUIRED_PRECISION * passing
+    return float(cuts[precise][0]) if precise.any() else None
+
+
+def _counts(
+    confidence: Floats, right: NDArray[np.bool_], floor: float
+) -> tuple[Floats, Indices, Indices]:
+    """Each possible cut, how many answers reach it, and how many of those are right."""
+    order = np.argsort(confidence)
+    ascending = confidence[order]
+    right_from = np.concatenate([np.cumsum(right[order][::-1])[::-1], [0]])
+    cuts = np.concatenate([[floor], ascending[ascending > floor]])
+    first = np.searchsorted(ascending, cuts)
+    return cuts, len(ascending) - first, right_from[first]
 
 
 def _probabilities(output: HeadOutput, inverse_temperature: float, species: SpeciesIndex) -> Floats:
@@ -129,28 +176,3 @@ def _probabilities(output: HeadOutput, inverse_temperature: float, species: Spec
 
 def _true_species(targets: Indices, species: SpeciesIndex) -> Indices:
     return np.concatenate([species.of_label, [-1]])[targets]
-
-
-def _tree_cut(
-    votes: list[Vote],
-    truths: Indices,
-    groups: list[str],
-    species: SpeciesIndex,
-    photo: float | None,
-) -> float | None:
-    """The same rule as for photos, over held-out photos combined as a visit to a tree would be."""
-    members = defaultdict(list)
-    for row, group in enumerate(groups):
-        members[group, truths[row]].append(row)
-    confidence, right = [], []
-    for (_, truth), rows in members.items():
-        for start in range(0, len(rows), PHOTOS_PER_VISIT):
-            visit = [votes[row] for row in rows[start : start + PHOTOS_PER_VISIT]]
-            verdict = tree_verdict(visit, species, cut=0)
-            if verdict.status == Status.IDENTIFIED:
-                merged = species.merge(verdict.probabilities)
-                confidence.append(merged.max())
-                right.append(merged.argmax() == truth)
-    if len(right) < LEAST_EVIDENCE:
-        return photo
-    return lowest_safe_cut(np.array(confidence), np.array(right), LEAST_TREE_PROBABILITY)

@@ -12,7 +12,7 @@ from barkid.datasets.dataset import Sample
 from barkid.datasets.scan import Entry, Unreadable, scan
 from barkid.learning.backbones import FrozenBackbone
 from barkid.learning.poses import POSES, embed_poses
-from barkid.model.graphs import Backbone
+from barkid.model.bark import BarkReader
 from barkid.photos.facts import Facts, facts_of
 from barkid.photos.reader import content_hash, read_photo
 from barkid.progress import Progress
@@ -28,7 +28,8 @@ _LARGEST = float(np.finfo(np.float16).max)
 def extract_features(
     samples: Sequence[Sample], backbone: FrozenBackbone, progress: Progress
 ) -> tuple[list[Entry[Features]], list[Unreadable]]:
-    graph = Backbone(backbone.graph)
+    """The features of each sample's bark, in every pose."""
+    reader = BarkReader(backbone.graph, backbone.finder)
 
     def describe(path: Path) -> tuple[Facts, Features]:
         key = content_hash(path)
@@ -36,12 +37,16 @@ def extract_features(
             facts, stored = _CACHED.decode(cached)
             return facts, np.frombuffer(stored, np.float16).reshape(POSES, -1)
         photo = read_photo(path, backbone.info.side)
-        features = embed_poses(graph, photo.pixels)["features"].clip(-_LARGEST, _LARGEST)
+        features = embed_poses(reader.backbone, path, reader.read(path, photo))["features"].clip(
+            -_LARGEST, _LARGEST
+        )
         facts, halved = facts_of(photo, key), features.astype(np.float16)
         cache.put(key.encode(), msgspec.msgpack.encode((facts, halved.tobytes())))
         return facts, halved
 
-    with Store("poses", hashlib.sha256(backbone.graph).digest(), progress) as cache:
+    with Store(
+        "features", hashlib.sha256(backbone.graph + (backbone.finder or b"")).digest(), progress
+    ) as cache:
         entries, unreadable = scan(samples, describe, progress, "Describing photos")
     if cache.hits:
         progress.status(f"{cache.hits:,} of {len(entries):,} photos were in the cache.")

@@ -17,10 +17,14 @@ from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
 from barkid.learning import training_set
 from barkid.learning.adding import earlier_model, may_share_trunks, recall, respelt
-from barkid.learning.backbones import FrozenBackbone, backbone_of, load_backbone
-from barkid.learning.calibration import Calibration, HeldOut, calibrate
+from barkid.learning.backbones import DINO, FrozenBackbone, backbone_of, load_backbone
+from barkid.learning.bank import Bank, read_bank
+from barkid.learning.calibration import Calibration, calibrate, uncalibrated
 from barkid.learning.features import Features, extract_features
-from barkid.learning.head_graph import NOT_OTHER, apply_head, gate_names, head_graph
+from barkid.learning.gates import GateRule
+from barkid.learning.head_graph import head_graph
+from barkid.learning.held_out import HeldOut, joined
+from barkid.learning.label_errors import DoubtfulLabel, doubtful_labels
 from barkid.learning.texture_head import TextureHead
 from barkid.learning.validation import (
     FOLDS,
@@ -32,9 +36,10 @@ from barkid.learning.validation import (
     score_conditions,
 )
 from barkid.learning.validation_report import held_out_report
-from barkid.model.card import Card, Label, Thresholds
+from barkid.model.card import Card, Label
 from barkid.model.decision import SpeciesIndex
 from barkid.model.file import BUILTIN, ModelFile, write_model
+from barkid.model.graphs import Backbone
 from barkid.model.memory import Memory
 from barkid.model.naming import check_language
 from barkid.outputs import claim_output
@@ -45,10 +50,9 @@ from barkid.reporting.document import claim_report, remove_report
 from barkid.text import count, encodable
 from barkid.version import __version__
 
-# With nothing to calibrate on, probabilities stay soft and the gates stay open.
-_UNCALIBRATED_INVERSE_TEMPERATURE = 3.0
-_OPEN_GATE = -1e30
 LEAST_SHARE_WITH_VAL = 0.8
+ENOUGH_VAL_PHOTOS = 300
+NO_BANK = "none"
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class FitResult:
     conditions: list[ConditionScore]
     """Not kept in the model file, which holds no EXIF."""
     unreadable: list[Unreadable]
+    doubtful_labels: list[DoubtfulLabel]
 
 
 def fit(
@@ -71,15 +76,19 @@ def fit(
     names: PathLike | None = None,
     language: str | None = None,
     weights: PathLike | None = None,
+    bank: PathLike | None = None,
     report: PathLike | None = None,
     table: TableOptions | None = None,
     force: bool = False,
     progress: Progress = QUIET,
 ) -> FitResult:
-    """Fit a model to labelled photos and write it. The backbone is `best` unless named."""
+    """Fit a model to labelled photos and write it. The backbone is `best` unless named.
+
+    `bank` is `none`, or a file to use in place of barkid's own bank of other barks.
+    """
     output, encoding = Path(output), table.encoding if table else None
     inputs = named_files(data, table)
-    inputs += [Path(each) for each in (backbone, add_to, names, BUILTIN) if each]
+    inputs += [Path(each) for each in (backbone, add_to, names, bank, BUILTIN) if each]
     with (
         claim_output(output, inputs, force=force),
         claim_report(Path(report), inputs, force=force) if report else nullcontext(),
@@ -97,6 +106,7 @@ def fit(
         found = [replace(sample, split=None) for sample in samples if not sample.error]
         check_language(labels_of([*found, *(entry.sample for entry in earlier)], SILENT), language)
         frozen = _choose_backbone(backbone, base, weights, progress)
+        other_barks = _bank(bank, frozen)
 
         new, unreadable = extract_features(samples, frozen, progress)
         report_unreadable(unreadable, progress)
@@ -106,12 +116,12 @@ def fit(
         labels = labels_of([entry.sample for entry in entries], progress)
         features = np.stack([entry.content for entry in entries])
         embedded = FeatureSet(
-            entries, features, training_set.targets_of(entries, labels), len(labels)
+            entries, features, training_set.targets_of(entries, labels), len(labels), other_barks
         )
 
         head = embedded.head(embedded.rows(None, "train"))
         held, method, may_leak = _validate(embedded, head, base, new, progress)
-        calibration = _calibrate(embedded, head, held, labels, frozen, progress)
+        calibration, doubtful = _calibrate(embedded, head, held, labels, frozen, progress)
         estimate = training_set.estimate(entries, labels, held, calibration, method)
         if seen := sum(entry.facts.hash in frozen.learned_from for entry in entries):
             progress.notice(f"The backbone was trained on {count(seen, 'photo')} of these.")
@@ -137,6 +147,7 @@ def fit(
             frozen.graph,
             head_graph(head, calibration.inverse_temperature),
             Memory(training_set.remember(entries), features, sorted(frozen.learned_from)),
+            finder=frozen.finder,
             needs_colour=training_set.needs_colour(entries),
         )
         if report and held:
@@ -145,7 +156,7 @@ def fit(
             remove_report(Path(report))
             progress.notice("There is no report, since no photo could be held out.")
     conditions = list(score_conditions(embedded, SpeciesIndex(labels).of_label))
-    return FitResult(output, card, conditions, unreadable)
+    return FitResult(output, card, conditions, unreadable, doubtful)
 
 
 def _choose_backbone(
@@ -224,7 +235,7 @@ def _validate(
     """Held-out answers, how they were held out, and whether a trunk may be on both sides."""
     val = data.rows("val")
     if np.any(data.targets[val] < data.labels):
-        return data.held_out(apply_head(head, data.features, val), val), "the val rows", False
+        return data.held_out(head_graph(head, 1), val), "the val rows", False
     if (folds := given_folds(data)) is not None and base:
         progress.notice("The earlier photos have no fold, so the table's folds are not used.")
     elif folds is not None:
@@ -245,14 +256,28 @@ def _calibrate(
     labels: list[Label],
     backbone: FrozenBackbone,
     progress: Progress,
-) -> Calibration:
-    gates = gate_names(head)
-    if held:
-        return calibrate(held, labels, gates, backbone.info)
-    # One tree a species earns no `identified`, but its own photos can still place the gates.
-    cuts = {gate: 0.0 if gate == NOT_OTHER else _OPEN_GATE for gate in gates}
-    if within_trees := cross_validate(data, progress, by_tree=False):
-        cuts = calibrate(within_trees, labels, gates, backbone.info).thresholds.gates
-    return Calibration(
-        _UNCALIBRATED_INVERSE_TEMPERATURE, Thresholds(gates=cuts, photo=None, tree=None)
-    )
+) -> tuple[Calibration, list[DoubtfulLabel]]:
+    """Training photos are cross-validated too, to check their labels and to add to few `val` rows."""
+    evidence = checked = held
+    if (
+        held
+        and len(data.rows("val"))
+        and (more := cross_validate(data.only(data.rows(None, "train")), progress))
+    ):
+        checked = joined([held, more])
+        evidence = checked if len(held.targets) < ENOUGH_VAL_PHOTOS else held
+    rule = GateRule(head, labels, is_strict=backbone.info.name != DINO.timm_name)
+    if evidence and checked:
+        return calibrate(evidence, labels, rule), doubtful_labels(checked, labels)
+    # One tree a species earns no `identified`, but its own photos can still help to place the gates.
+    alike = cross_validate(data, progress, by_tree=False)
+    known = alike.output.familiarity[alike.targets < data.labels] if alike else None
+    return uncalibrated(rule.gates(known)), []
+
+
+def _bank(choice: PathLike | None, backbone: FrozenBackbone) -> Bank | None:
+    path = None if choice == NO_BANK else choice or backbone.bank
+    bank = read_bank(Path(path)) if path else None
+    if bank and bank.means.shape[1] != Backbone(backbone.graph).outputs["features"][1]:
+        raise ModelError(f"The bank {path} was made with another backbone.")
+    return bank

@@ -9,8 +9,8 @@ from onnx import load_model_from_string, numpy_helper
 
 from barkid.learning.graph_builder import GraphBuilder, Shapes
 from barkid.learning.half_precision import store_as_half
-from barkid.learning.poses import AS_TAKEN, POSES
-from barkid.learning.texture_head import Indices, Matrix, TextureHead
+from barkid.learning.poses import AS_TAKEN
+from barkid.learning.texture_head import MEANS_PER_LABEL, Indices, Matrix, TextureHead
 from barkid.model.graphs import BATCH_AXIS, Floats, Graph
 
 ANGLE, DISTANCE, NOT_OTHER = "angle", "distance", "not_other"
@@ -38,12 +38,8 @@ class OwnHead:
     """Of the best logit's lead over the mean, which is added to the angle."""
 
 
-def gate_names(head: TextureHead) -> list[str]:
-    return [ANGLE, DISTANCE, NOT_OTHER] if head.has_other else [ANGLE, DISTANCE]
-
-
 def head_graph(head: TextureHead, inverse_temperature: float, own: OwnHead | None = None) -> bytes:
-    g, across, means = GraphBuilder("head"), [1], POSES * head.labels
+    g, across, means = GraphBuilder("head"), [1], MEANS_PER_LABEL * head.labels
     z = g.node(
         "Div",
         g.node("Sub", "features", g.weight("centre", head.centre)),
@@ -102,34 +98,41 @@ def _squared_lengths(
 
 def _angle(g: GraphBuilder, head: TextureHead, components: str, inside: str, outside: str) -> str:
     """A new species lies between the known ones, while an odd photo of one lies outside them."""
-    lengths = head.lengths[: POSES * head.labels]
-    # A few species leave little room between them, so there the residual has to count.
-    residual_weight = min(1, (SPECIES_WITH_NO_ROOM / head.labels) ** 2)
-    length = g.node("Sqrt", g.node("Add", inside, g.node("Mul", outside, float(residual_weight))))
-    # A mean far from the middle has no rivals on its side, and would claim any new species.
-    handicaps = (np.median(lengths) / lengths) ** OUTLIER_HANDICAP
-    handicapped = g.node("Mul", g.columns(components, 0, len(lengths)), handicaps)
-    return g.node("Div", g.node("ReduceMax", handicapped, [1]), length)
+    lengths = head.lengths[: MEANS_PER_LABEL * head.labels]
+    own = g.columns(components, 0, len(lengths))
+    if not head.has_bank:
+        # A few species leave little room between them, so there the residual has to count.
+        residual_weight = min(1, (SPECIES_WITH_NO_ROOM / head.labels) ** 2)
+        inside = g.node("Add", inside, g.node("Mul", outside, float(residual_weight)))
+        # A mean far from the middle has no rivals on its side, and would claim any new species.
+        own = g.node("Mul", own, (np.median(lengths) / lengths) ** OUTLIER_HANDICAP)
+    return g.node("Div", g.node("ReduceMax", own, [1]), g.node("Sqrt", inside))
 
 
 def apply_head(head: TextureHead, features: Matrix, rows: Indices) -> HeadOutput:
-    return run_head(head_graph(head, 1), {"features": features}, rows)
+    """For `rows` of `features`, which is shaped (photos, poses, width)."""
+    return run_head(Graph(head_graph(head, 1)), {"features": features[rows, AS_TAKEN]})
 
 
-def run_head(head: bytes, embedded: Mapping[str, Matrix], rows: Indices) -> HeadOutput:
-    """`embedded` has each of the graph's inputs, shaped (photos, poses, width)."""
-    graph = Graph(head)
+def run_head(head: Graph, inputs: Mapping[str, Matrix]) -> HeadOutput:
+    """`inputs` have a row for each photo, or none."""
     results = [
-        graph.run(
-            {name: it[chunk, AS_TAKEN].astype(np.float32) for name, it in embedded.items()},
+        head.run(
+            {
+                name: it[start : start + _ROWS_AT_ONCE].astype(np.float32)
+                for name, it in inputs.items()
+            },
             ["scores", "familiarity"],
         )
-        for chunk in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
+        for start in range(0, len(inputs["features"]), _ROWS_AT_ONCE)
     ]
-    return HeadOutput(
-        np.concatenate([result["scores"] for result in results]),
-        np.concatenate([result["familiarity"] for result in results]),
+    scores, familiarity = (
+        np.concatenate(
+            [np.empty((0, head.outputs[name][1])), *(it[name] for it in results)], dtype=np.float32
+        )
+        for name in ("scores", "familiarity")
     )
+    return HeadOutput(scores, familiarity)
 
 
 def head_weights(graph: bytes) -> dict[str, Floats]:

@@ -1,25 +1,33 @@
-"""Each photo is learned twice: as it is, and on its side through another phone."""
+"""Each photo is learned in three poses: as it was read, on its side, and from closer."""
 
 import zlib
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
+from barkid.learning.finder_graph import WINDOW_ASPECT
+from barkid.model.bark import BarkReading
 from barkid.model.graphs import Backbone, Floats
 from barkid.photos.alterations import recompress, relight, rescale, turn
-from barkid.photos.reader import Pixels
+from barkid.photos.reader import WHOLE, Box, Source, read_photo
 
-AS_TAKEN = 0
-POSES = 2
-"""Upright and turned bark look too unlike to share a mean."""
+POSES = 3
+AS_TAKEN, TURNED, ZOOMED = range(POSES)
+ZOOMS = (0.4, 0.85)
+"""The zoomed pose's side, as a share of the bark that was read."""
 
 
-def embed_poses(backbone: Backbone, pixels: Pixels) -> dict[str, Floats]:
-    """As `Backbone.embed`, with a row for each pose. A photo's views never change."""
+def embed_poses(backbone: Backbone, source: Source, reading: BarkReading) -> dict[str, Floats]:
+    """As `Backbone.embed`, with a row for each pose. A photo's poses never change."""
+    pixels = reading.part.pixels
     random = np.random.default_rng(zlib.crc32(pixels.tobytes()))
     turned = turn(_through_a_phone(Image.fromarray(pixels), random))
-    embedded = [backbone.embed(view) for view in (pixels, np.asarray(turned))]
-    return {name: np.concatenate([it[name] for it in embedded]) for name in embedded[AS_TAKEN]}
+    window = _window_within(reading.box or WHOLE, reading.whole.size, random)
+    zoomed = ImageOps.mirror(Image.fromarray(read_photo(source, len(pixels), window).pixels))
+    others = [backbone.embed(np.asarray(pose)) for pose in (turned, zoomed)]
+    return {
+        name: np.concatenate([it[name] for it in (reading.embedded, *others)]) for name in others[0]
+    }
 
 
 def _through_a_phone(image: Image.Image, random: np.random.Generator) -> Image.Image:
@@ -30,3 +38,13 @@ def _through_a_phone(image: Image.Image, random: np.random.Generator) -> Image.I
         case 1:
             return recompress(int(random.integers(55, 90)))(relit)
     return relit
+
+
+def _window_within(box: Box, size: tuple[int, int], random: np.random.Generator) -> Box:
+    """Of the shape that the finder cuts from a photo with background."""
+    corner, extent = np.array(box[:2]), np.subtract(box[2:], box[:2])
+    shape = np.array([WINDOW_ASPECT, 1]) / size
+    window = shape * (extent / shape).min() * random.uniform(*ZOOMS)
+    start = corner + (extent - window) * random.uniform(0.2, 0.8, 2)
+    left, top, right, bottom = np.concatenate([start, start + window]).tolist()
+    return left, top, right, bottom

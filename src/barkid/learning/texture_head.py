@@ -14,12 +14,18 @@ from scipy import linalg
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
-from barkid.learning.poses import AS_TAKEN, POSES
+from barkid.learning.bank import Bank
+from barkid.learning.poses import AS_TAKEN, TURNED
 
 Indices: TypeAlias = NDArray[np.intp]
 Matrix: TypeAlias = NDArray[Any]
 
 RANK = 256
+BANK_RANK = 128
+MEANS_PER_LABEL = 2
+"""Upright and turned bark look too unlike to share a mean."""
+PHOTOS_WORTH_OF_BANK = 200
+SPECIES_WORTH_OF_BANK = 10
 # The spread is shrunk towards a sphere, and less as more photos show its true shape.
 SHRINKAGES = (0.05, 0.3)
 PHOTOS_WORTH_OF_SPHERE = 300
@@ -40,13 +46,13 @@ class TextureHead:
     """
 
     labels: int
-    """`directions` has a column for each of these in each pose, and then those of `other`."""
+    """`directions` has a column for each of these upright, then turned, then for `other` and the bank."""
     centre: Matrix
     scale: Matrix
     directions: Matrix
     """z @ directions is the whitened photo's component along each whitened mean."""
     lengths: Matrix
-    """Of the whitened means."""
+    """Of the whitened means, without the bank's."""
     unmixing: Matrix
     """components @ unmixing is the projection, whitened."""
     rebuilding: Matrix
@@ -56,35 +62,35 @@ class TextureHead:
 
     @property
     def has_other(self) -> bool:
-        return len(self.lengths) > POSES * self.labels
+        return len(self.lengths) > MEANS_PER_LABEL * self.labels
+
+    @property
+    def has_bank(self) -> bool:
+        return bool(self.directions.shape[1] > len(self.lengths))
 
 
-def fit_texture_head(features: Matrix, targets: Indices, rows: Indices, labels: int) -> TextureHead:
+def fit_texture_head(
+    features: Matrix, targets: Indices, rows: Indices, labels: int, bank: Bank | None = None
+) -> TextureHead:
     """Learn from `rows`, which must include every label. A target equal to `labels` is `other`.
 
     `features` is shaped (photos, poses, width).
     """
     width = features.shape[2]
     shrinkage = float(np.clip(PHOTOS_WORTH_OF_SPHERE / len(rows), *SHRINKAGES))
-    kinds = _with_kinds_of_other(features[:, AS_TAKEN], targets, rows, labels)[:, None]
-    classes = (kinds + labels * np.where(kinds < labels, range(POSES), POSES - 1)).ravel()
-    features, rows = features.reshape(-1, width), (rows[:, None] * POSES + range(POSES)).ravel()
-    sizes = np.bincount(classes)
-    means = np.stack(
-        [features[rows[classes == each]].mean(0, dtype=np.float64) for each in range(len(sizes))]
-    )
-    within = np.zeros((width, width), np.float32)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        chunk = slice(start, start + _ROWS_AT_ONCE)
-        residuals = (features[rows[chunk]] - means[classes[chunk]]).astype(np.float32)
-        within += residuals.T @ residuals / len(rows)
-
-    between = np.average((means - np.average(means, 0, sizes)) ** 2, 0, sizes)
-    deviation = np.sqrt(within.diagonal() + between)
-    # A channel that never stirred in these photos must not dominate when it does.
-    scale = np.maximum(deviation, max(0.01 * np.median(deviation), 1e-6)).astype(np.float32)
+    means, within = _class_statistics(features, targets, rows, labels)
+    variances, centre, classes = within.diagonal() + means.var(0), means.mean(0), len(means)
+    if bank:
+        share = PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + len(rows))
+        variances += share * (bank.variances + bank.means.var(0) - variances)
+        within += share * (bank.covariance() - within)
+        # Seen from the middle of two species, every bark points at one or the other.
+        centre += (
+            SPECIES_WORTH_OF_BANK / (SPECIES_WORTH_OF_BANK + labels) * (bank.means.mean(0) - centre)
+        )
+        means = np.concatenate([means, bank.means])
+    scale = _scale(variances)
     within /= np.outer(scale, scale)
-    centre = means.mean(0)
     means = (means - centre) / scale
 
     sphere = shrinkage * max(float(within.trace()), 1e-6) / width
@@ -100,20 +106,64 @@ def fit_texture_head(features: Matrix, targets: Indices, rows: Indices, labels: 
     axes = axes[kept] / np.maximum(spans[kept, None], 1e-6)
     unmixing, rebuilding = lengths[:, None] * axes.T, axes @ means
     return TextureHead(
-        labels, centre, scale, directions / lengths, lengths, unmixing, rebuilding, muted
+        labels, centre, scale, directions / lengths, lengths[:classes], unmixing, rebuilding, muted
     )
 
 
-def _largest_axes(spread: Matrix, sphere: float) -> tuple[Matrix, float]:
-    """Whitening by these alone keeps the file small. Also the mean variance of the other axes."""
+def make_bank(features: Matrix, targets: Indices) -> Bank:
+    """From photos of many species, numbered from 0, shaped as for `fit_texture_head`."""
+    means, within = _class_statistics(features, targets, np.arange(len(targets)), targets.max() + 1)
+    scale = _scale(within.diagonal() + means.var(0))
+    axes, variances = _principal_axes(within / np.outer(scale, scale), BANK_RANK)
+    return Bank(means, scale[:, None] * axes * np.sqrt(variances), within.diagonal())
+
+
+def _class_statistics(
+    features: Matrix, targets: Indices, rows: Indices, labels: int
+) -> tuple[Matrix, Matrix]:
+    """The mean of each class, and the covariance within classes."""
+    _, poses, width = features.shape
+    kinds = _with_kinds_of_other(features[:, AS_TAKEN], targets, rows, labels)[:, None]
+    # A zoomed photo shares its label's upright mean, so that whitening mutes distance.
+    is_turned = np.arange(poses) == TURNED
+    classes = (kinds + labels * np.where(kinds < labels, is_turned, MEANS_PER_LABEL - 1)).ravel()
+    features, rows = features.reshape(-1, width), (rows[:, None] * poses + range(poses)).ravel()
+    means = np.stack(
+        [
+            features[rows[classes == each]].mean(0, dtype=np.float64)
+            for each in range(classes.max() + 1)
+        ]
+    )
+    within = np.zeros((width, width), np.float32)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        chunk = slice(start, start + _ROWS_AT_ONCE)
+        residuals = (features[rows[chunk]] - means[classes[chunk]]).astype(np.float32)
+        within += residuals.T @ residuals / len(rows)
+    return means, within
+
+
+def _scale(variances: Matrix) -> Matrix:
+    """A channel that never stirred in these photos must not dominate when it does."""
+    deviations = np.sqrt(variances)
+    scale: Matrix = np.maximum(deviations, max(0.01 * np.median(deviations), 1e-6))
+    return scale.astype(np.float32)
+
+
+def _principal_axes(covariance: Matrix, rank: int) -> tuple[Matrix, Matrix]:
     # Without a normaliser, float32 loses the smaller axes.
     axes, variances, _ = randomized_svd(
-        spread,
-        min(RANK, len(spread) - 1),
+        covariance,
+        min(rank, len(covariance) - 1),
         n_iter=2,
         power_iteration_normalizer="LU",
         random_state=0,
     )
+    return axes, variances
+
+
+def _largest_axes(spread: Matrix, sphere: float) -> tuple[Matrix, float]:
+    """Whitening by these alone keeps the file small. Also the mean variance of the other axes."""
+    axes, variances = _principal_axes(spread, RANK)
     unit = sphere + max(float(spread.trace() - variances.sum()), 0) / (len(spread) - len(variances))
     return axes * np.sqrt(np.clip(1 - unit / (variances + sphere), 0, 1)), unit
 

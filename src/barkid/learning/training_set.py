@@ -17,7 +17,8 @@ from barkid.files import PathLike
 from barkid.inventory.readers.folders import without_dates
 from barkid.inventory.readers.names import Names, read_names
 from barkid.inventory.trees import is_other
-from barkid.learning.calibration import Calibration, HeldOut, judge
+from barkid.learning.calibration import Calibration, judge, judge_visits
+from barkid.learning.held_out import HeldOut
 from barkid.learning.texture_head import Indices
 from barkid.model.card import Estimate, Label
 from barkid.model.memory import Remembered
@@ -110,14 +111,6 @@ def with_clean_validation(entries: Sequence[Entry[T]], progress: Progress) -> li
     return [entry for index, entry in enumerate(entries) if index not in leaking]
 
 
-def groups_of(entries: Sequence[Entry[Any]], parts: Sequence[object]) -> list[str]:
-    """What a photo is not independent of: its tree or, failing that, its run."""
-    return [
-        f"{entry.sample.label}\0{entry.sample.tree or part}"
-        for entry, part in zip(entries, parts, strict=True)
-    ]
-
-
 def hashed_tree(name: str | None) -> str | None:
     """As a model remembers a tree's name, since people put places in them."""
     return name and hashlib.sha256(without_dates(name).encode(errors="replace")).hexdigest()[:16]
@@ -168,6 +161,7 @@ def estimate(
         method=method,
         upper_bound=any(None in trees[name] for name in names),
         scores=scores,
+        by_tree=judge_visits(held, calibration, labels) if held else None,
         confusions=confusions,
         not_validated=[name for index, name in enumerate(names) if index not in validated],
         need_more_trees=sorted(few, key=lambda name: (len(trees[name]), natural_order(name))),

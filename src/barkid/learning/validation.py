@@ -1,7 +1,7 @@
 """Holding photos out: on `val` rows, by cross-validation, and by camera or day."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,10 +9,10 @@ import numpy as np
 
 from barkid.datasets.partition import partition, units
 from barkid.datasets.scan import Entry
-from barkid.learning.calibration import HeldOut
-from barkid.learning.head_graph import HeadOutput, apply_head
+from barkid.learning.bank import Bank
+from barkid.learning.head_graph import apply_head, head_graph
+from barkid.learning.held_out import HeldOut, hold_out, joined
 from barkid.learning.texture_head import Indices, Matrix, TextureHead, fit_texture_head
-from barkid.learning.training_set import groups_of
 from barkid.photos.facts import Facts
 from barkid.progress import Progress
 
@@ -46,19 +46,32 @@ class FeatureSet:
     features: Matrix
     targets: Indices
     labels: int
+    bank: Bank | None = None
 
     def head(self, rows: Indices) -> TextureHead:
-        return fit_texture_head(self.features, self.targets, rows, self.labels)
+        return fit_texture_head(self.features, self.targets, rows, self.labels, self.bank)
 
     def rows(self, *splits: str | None) -> Indices:
         return np.flatnonzero([entry.sample.split in splits for entry in self.entries])
 
-    def paths(self, rows: Indices) -> list[str]:
-        return [self.entries[row].sample.path for row in rows]
+    def held_out(
+        self,
+        head: bytes,
+        rows: Indices,
+        run: object = "run",
+        embedded: Mapping[str, Matrix] | None = None,
+    ) -> HeldOut:
+        """What the graph `head` makes of `rows`. Photos with no tree are grouped by `run`."""
+        samples = [self.entries[row].sample for row in rows]
+        groups = [f"{it.label}\0{it.tree or run}" for it in samples]
+        inputs = embedded or {"features": self.features}
+        return hold_out(head, inputs, rows, self.targets[rows], groups, [it.path for it in samples])
 
-    def held_out(self, output: HeadOutput, rows: Indices) -> HeldOut:
-        groups = groups_of([self.entries[row] for row in rows], ["run"] * len(rows))
-        return HeldOut(output, self.targets[rows], groups, self.paths(rows))
+    def only(self, rows: Indices) -> "FeatureSet":
+        entries = [self.entries[row] for row in rows]
+        return replace(
+            self, entries=entries, features=self.features[rows], targets=self.targets[rows]
+        )
 
 
 def given_folds(data: FeatureSet) -> Indices | None:
@@ -98,19 +111,16 @@ def cross_validate(
         return None
 
     used = sorted(set(folds.tolist()) - {_ALWAYS_TRAINS})
-    outputs = [
-        apply_head(
-            data.head(np.flatnonzero(folds != fold)), data.features, np.flatnonzero(folds == fold)
-        )
-        for fold in progress.track(used, "Cross-validating", len(used))
-    ]
-    rows = np.concatenate([np.flatnonzero(folds == fold) for fold in used])
-    output = HeadOutput(
-        np.concatenate([each.scores for each in outputs]),
-        np.concatenate([each.familiarity for each in outputs]),
+    return joined(
+        [
+            data.held_out(
+                head_graph(data.head(np.flatnonzero(folds != fold)), 1),
+                np.flatnonzero(folds == fold),
+                fold,
+            )
+            for fold in progress.track(used, "Cross-validating", len(used))
+        ]
     )
-    groups = groups_of([entries[row] for row in rows], folds[rows].tolist())
-    return HeldOut(output, data.targets[rows], groups, data.paths(rows))
 
 
 def score_conditions(data: FeatureSet, species_of: Indices) -> Iterator[ConditionScore]:
@@ -141,7 +151,9 @@ def _right_without(
     if len(known) < 2 or not len(rows):
         return []
     renumbered = np.searchsorted(known, data.targets)
-    head = fit_texture_head(data.features, renumbered, np.flatnonzero(training), len(known))
+    head = fit_texture_head(
+        data.features, renumbered, np.flatnonzero(training), len(known), data.bank
+    )
     answers = known[apply_head(head, data.features, rows).scores.argmax(1)]
     right: list[bool] = (species_of[answers] == species_of[data.targets[rows]]).tolist()
     return right

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from barkid.learning.calibration import Calibration, HeldOut, judge
+from barkid.learning.calibration import Calibration, judge
+from barkid.learning.held_out import HeldOut
 from barkid.model.card import Card
 from barkid.model.decision import SpeciesIndex
 from barkid.reporting.answers import Answers, answer_parts
@@ -20,6 +21,8 @@ def held_out_report(card: Card, held: HeldOut, calibration: Calibration, photos:
         [held.paths[row] for row in rows],
     )
     notes = [f"The {card.head} head on {card.backbone.name}, scored on {photos}."]
+    if by_tree := card.estimate.by_tree:
+        notes.append(by_tree.sentence("Expected accuracy by tree", "visit"))
     if card.estimate.upper_bound:
         notes.append("These are upper bounds: held-out photos may show a trunk that it learned.")
     return Report(card.name, notes, answer_parts(answers, judge(held, calibration, card.labels)[0]))

@@ -1,12 +1,13 @@
 """The card: everything that a model file says about itself. docs/model-file.md defines it."""
 
+import math
 from typing import Annotated, Any, Literal
 
 import msgspec
 
 from barkid.scores import Confusion, Scores
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -43,6 +44,21 @@ class Thresholds(Part, frozen=True, kw_only=True):
     photo: float | None
     """The probability at which `identified` starts; None if no probability earned it."""
     tree: float | None
+    photo_angle: float | None = None
+    """`identified` also needs this much in the first column, if it is more than the gate."""
+    tree_angle: float | None = None
+
+    @property
+    def for_trees(self) -> "Thresholds":
+        """The same rule as for a photo, with a tree's numbers."""
+        return msgspec.structs.replace(self, photo=self.tree, photo_angle=self.tree_angle)
+
+    @property
+    def as_one_gate(self) -> "Thresholds":
+        """For a program that knows only `gates` and `photo`: what may not be named is unfamiliar."""
+        first, *_ = self.gates
+        gate = max(self.gates[first], self.photo_angle or -math.inf)
+        return msgspec.structs.replace(self, gates=self.gates | {first: gate})
 
 
 class Estimate(Part, frozen=True, kw_only=True):
@@ -53,6 +69,8 @@ class Estimate(Part, frozen=True, kw_only=True):
     """Held-out photos may share a trunk with those learned from."""
     scores: Scores | None
     """None if nothing could be held out."""
+    by_tree: Scores | None = None
+    """Over visits of two to five held-out photos of one tree."""
     confusions: list[Confusion] = []
     not_validated: list[str] = []
     need_more_trees: list[str] = []

@@ -35,6 +35,7 @@ class Vote:
 
     status: Status
     probabilities: Floats
+    has_bark: bool = True
 
 
 def photo_votes(
@@ -47,11 +48,13 @@ def photo_votes(
 ) -> list[Vote]:
     """The status rule, for a head's two outputs with a row for each photo.
 
-    A photo is `unfamiliar` unless it passes every gate. It is then `identified` if it is usable
-    and its best species reaches the threshold, and otherwise `uncertain`.
+    A photo is `unfamiliar` unless it passes every gate. It is then `identified` if it is usable,
+    and both its angle and its best species reach their thresholds. Otherwise it is `uncertain`.
     """
     cut = thresholds.photo if usable and thresholds.photo is not None else np.inf
     are_sure = species.merge(probabilities).max(1).astype(np.float64) >= cut
+    if thresholds.photo_angle is not None:
+        are_sure &= familiarity[:, 0].astype(np.float64) >= thresholds.photo_angle
     are_familiar = passes_gates(familiarity, thresholds.gates)
     return [
         Vote(
@@ -79,25 +82,22 @@ class Verdict(Vote):
     disagreement: bool = False
 
 
-def tree_verdict(votes: Sequence[Vote], species: SpeciesIndex, cut: float | None) -> Verdict:
-    """Combine the readable photos of one tree.
+def tree_verdict(votes: Sequence[Vote], together: Vote, species: SpeciesIndex) -> Verdict:
+    """A tree's status, from its photos' `votes` and from `together`, that of their mean features.
 
-    Photos of one trunk are not independent evidence, so they are averaged, not multiplied:
-    a tree is never surer than its best photo, and repeating a photo adds nothing.
+    The mean decides, since it has less noise than any one photo. But a mean can hide a photo of
+    another tree, so a photo that is `identified` as something else leaves the tree `uncertain`.
     """
-    voters = [vote for vote in votes if vote.status != Status.UNFAMILIAR]
-    if len(voters) * 2 < len(votes):
-        # The ranking is kept for researchers; views for people hide it.
-        return Verdict(Status.UNFAMILIAR, np.mean([vote.probabilities for vote in votes], axis=0))
-    by_photo = np.array([vote.probabilities for vote in voters], np.float64)
-    mean = by_photo.mean(axis=0)
-    merged = species.merge(mean)
-    favourites = species.merge(by_photo).argmax(axis=1)
+    familiar = [vote for vote in votes if vote.status != Status.UNFAMILIAR]
+    favourites = [int(species.merge(vote.probabilities).argmax()) for vote in familiar]
     named = {
-        favourite
-        for favourite, vote in zip(favourites, voters, strict=True)
+        it
+        for it, vote in zip(favourites, familiar, strict=True)
         if vote.status == Status.IDENTIFIED
     }
-    is_sure = named == {merged.argmax()} and cut is not None and merged.max() >= cut
-    status = Status.IDENTIFIED if is_sure else Status.UNCERTAIN
-    return Verdict(status, mean, disagreement=len(set(favourites)) > 1)
+    best = int(species.merge(together.probabilities).argmax())
+    if len(named) > 1 or (named - {best} and together.status != Status.UNFAMILIAR):
+        mean = np.mean([vote.probabilities for vote in familiar], axis=0)
+        return Verdict(Status.UNCERTAIN, mean, disagreement=True)
+    disagreement = len(set(favourites)) > 1 and together.status != Status.UNFAMILIAR
+    return Verdict(together.status, together.probabilities, together.has_bark, disagreement)

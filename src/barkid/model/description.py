@@ -22,6 +22,8 @@ class Description(msgspec.Struct, frozen=True):
     species_of_label: list[int]
     language: str
     thresholds: Thresholds
+    finds_bark: bool
+    """barkid and its app look for the bark in a photo. An exported graph does not."""
     needs_colour: bool
     """It learned in colour, so a colourless photo is at best `uncertain`."""
     licence: str
@@ -40,7 +42,7 @@ def describe_model(model: Model, thresholds: Thresholds | None = None) -> Descri
             "name": "pixels",
             "type": "uint8",
             "shape": [1, model.side, model.side, 3],
-            "preparation": "The whole upright photo in sRGB, squashed with an antialiased "
+            "preparation": "An upright picture that bark fills, in sRGB, squashed with an antialiased "
             "bilinear filter. Red, green, blue; 0 to 255.",
         },
         outputs={
@@ -54,6 +56,7 @@ def describe_model(model: Model, thresholds: Thresholds | None = None) -> Descri
         species_of_label=model.species.of_label.tolist(),
         language=card.language,
         thresholds=thresholds,
+        finds_bark=model.file.finder is not None,
         needs_colour=model.file.needs_colour,
         licence=card.backbone.licence,
         credit=card.credit,

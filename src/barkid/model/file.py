@@ -1,4 +1,4 @@
-"""The `.barkid` file: a zip of two graphs, a card and a memory. Reading one runs no code."""
+"""The `.barkid` file: a zip of ONNX graphs, a card and a memory. Reading one runs no code."""
 
 import zipfile
 import zlib
@@ -21,6 +21,7 @@ MAX_UNPACKED_BYTES = 4_000_000_000
 CARD = "card.json"
 BACKBONE = "backbone.onnx"
 HEAD = "head.onnx"
+FINDER = "finder.onnx"
 MEMORY = "memory.json"
 FEATURES = "features.npy"
 GREYSCALE = "greyscale"
@@ -52,6 +53,7 @@ class ModelFile:
             self.card = msgspec.json.decode(card, type=Card)
             self.backbone = archive.read(BACKBONE)
             self.head = archive.read(HEAD)
+            self.finder = archive.read(FINDER) if FINDER in archive.namelist() else None
             self.needs_colour = GREYSCALE not in archive.namelist()
             self.fingerprint = _fingerprint(archive)
 
@@ -110,9 +112,10 @@ def write_model(
     head: bytes,
     memory: Memory,
     *,
+    finder: bytes | None = None,
     needs_colour: bool = True,
 ) -> None:
-    """Write a `.barkid` file. `backbone` and `head` are ONNX graphs."""
+    """Write a `.barkid` file. `backbone`, `head` and `finder` are ONNX graphs."""
     stored = _StoredMemory(memory.photos, memory.backbone_hashes)
     # Weights barely compress, and inflating them would slow every start.
     parts = [
@@ -121,6 +124,8 @@ def write_model(
         (HEAD, head, zipfile.ZIP_STORED),
         (MEMORY, msgspec.json.encode(stored), zipfile.ZIP_DEFLATED),
     ]
+    if finder:
+        parts.append((FINDER, finder, zipfile.ZIP_DEFLATED))
     if not needs_colour:
         parts.append((GREYSCALE, b"", zipfile.ZIP_STORED))
     with write_whole(path) as file, zipfile.ZipFile(file, "w") as archive:

@@ -1,6 +1,6 @@
-"""Running the two graphs in ONNX Runtime."""
+"""Running a model's graphs in ONNX Runtime."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,16 +44,19 @@ class Graph:
 
 
 class Backbone(Graph):
+    """From pixels to the features that a head reads."""
+
     def __init__(self, graph: bytes) -> None:
         super().__init__(graph, one_photo=True)
+        self.maps = [name for name in self.outputs if name.startswith("map_")]
         self._for_heads = [name for name in ("features", "logits") if name in self.outputs]
 
-    def embed(self, pixels: Pixels) -> dict[str, Floats]:
-        """One photo's `features` and, from a trained network, its `logits`: batches of one."""
-        return self.run({"pixels": pixels[None]}, self._for_heads)
+    def embed(self, pixels: Pixels, maps: Sequence[str] = ()) -> dict[str, Floats]:
+        """One photo's `features`, a trained network's `logits`, and `maps`: batches of one."""
+        return self.run({"pixels": pixels[None]}, [*self._for_heads, *maps])
 
     def embed_with_maps(self, pixels: Pixels) -> dict[str, Floats]:
-        return self.run({"pixels": pixels[None]})
+        return self.embed(pixels, self.maps)
 
 
 class Head(Graph):

@@ -9,7 +9,7 @@ import numpy as np
 from barkid.errors import DataError
 from barkid.model.card import Card, Label
 from barkid.model.decision import SpeciesIndex, Vote
-from barkid.model.results import Candidate, Status
+from barkid.model.results import Candidate, Reason, Status
 from barkid.model.taxa import genus_of
 from barkid.text import fold
 
@@ -64,6 +64,8 @@ class Namer:
 
     def name(self, vote: Vote) -> dict[str, Any]:
         """The naming fields of an `Answer`."""
+        if not vote.has_bark:
+            return {"status": vote.status, "reason": Reason.NO_BARK, "candidates": []}
         merged = self._species.merge(vote.probabilities)
         ranked = np.argsort(-merged, kind="stable")[: self._top]
         labels = [
@@ -81,7 +83,7 @@ class Namer:
         ]
         fields: dict[str, Any] = {"status": vote.status, "candidates": candidates}
         if vote.status == Status.UNFAMILIAR:
-            return fields
+            return fields | {"reason": Reason.UNLIKE_KNOWN_BARK}
         best, genus = candidates[0], str(self._genera[labels[0]]) or None
         fields["confidence"] = best.probability
         if vote.status == Status.IDENTIFIED:

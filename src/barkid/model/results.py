@@ -12,6 +12,13 @@ class Status(StrEnum):
     ERROR = "error"
 
 
+class Reason(StrEnum):
+    """Why a result is `unfamiliar`."""
+
+    NO_BARK = "no bark"
+    UNLIKE_KNOWN_BARK = "unlike known bark"
+
+
 class Candidate(msgspec.Struct, frozen=True):
     label: str
     species: str
@@ -28,6 +35,7 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     confidence: float | None = None
     """The best candidate's probability; None if unfamiliar, where it means nothing."""
     candidates: list[Candidate] = []
+    """If unfamiliar, only the closest matches; with no bark, none."""
     warnings: list[str] = []
     error: str | None = None
     latitude: float | None = None
@@ -36,8 +44,12 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     common_name: str | None = None
     genus: str | None = None
     """Also set when the species is uncertain but its genus is not."""
+    reason: Reason | None = None
+    """Set only if the status is `unfamiliar`."""
 
 
 class Identification(Answer, frozen=True, kw_only=True):
     path: str | None
     """None for a Pillow image or an array."""
+    bark: tuple[float, float, float, float] | None = None
+    """The part that was read: left, top, right and bottom, as shares of the upright photo."""

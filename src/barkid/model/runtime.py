@@ -1,7 +1,7 @@
 """A loaded model: photos in, results out."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
@@ -11,7 +11,9 @@ from PIL import Image
 
 from barkid.errors import ModelError, PhotoError
 from barkid.files import PathLike
-from barkid.model.decision import SpeciesIndex, Vote, is_usable, photo_votes
+from barkid.model.bark import BarkReader, BarkReading, bark_warnings
+from barkid.model.card import Thresholds
+from barkid.model.decision import SpeciesIndex, Verdict, Vote, is_usable, photo_votes, tree_verdict
 from barkid.model.file import ModelFile
 from barkid.model.graphs import Backbone, Floats, Head
 from barkid.model.naming import DEFAULT_TOP, Namer
@@ -20,8 +22,7 @@ from barkid.parallel import map_in_order
 from barkid.photos.finder import find_photos
 from barkid.photos.metadata import Metadata
 from barkid.photos.photo import Photo
-from barkid.photos.quality import quality_warnings
-from barkid.photos.reader import DecodedPhoto, Pixels, Source, read_photo
+from barkid.photos.reader import WHOLE, Box, Pixels, Source, read_photo
 from barkid.photos.thumbnail import thumbnail_url
 from barkid.text import encodable
 
@@ -38,10 +39,15 @@ class Prediction(msgspec.Struct, frozen=True):
     metadata: Metadata = Metadata()
     error: str | None = None
     thumbnail: str | None = None
+    bark: Box | None = None
+    embedding: dict[str, bytes] = {}
+    """The head's inputs, in float32, for judging a tree's photos together."""
 
     @property
     def vote(self) -> Vote:
-        return Vote(self.status, np.frombuffer(self.probabilities, np.float32))
+        return Vote(
+            self.status, np.frombuffer(self.probabilities, np.float32), self.bark is not None
+        )
 
 
 class Model:
@@ -55,12 +61,16 @@ class Model:
         self.head = Head(file.head)
         # Loading takes as long as decoding a large photo, so the two go on side by side.
         pool = ThreadPoolExecutor(1)
-        self._loading = pool.submit(self._load_backbone)
+        self._loading = pool.submit(self._load_reader)
         pool.shutdown(wait=False)
 
     @property
-    def backbone(self) -> Backbone:
+    def reader(self) -> BarkReader:
         return self._loading.result()
+
+    @property
+    def backbone(self) -> Backbone:
+        return self.reader.backbone
 
     def identify(
         self, photos: Sources, *, top: int = DEFAULT_TOP, language: str | None = None
@@ -87,52 +97,79 @@ class Model:
                 return Prediction(Status.ERROR, error=item.error)
             item = item.path
         try:
-            photo = read_photo(item, self.side)
+            whole = read_photo(item, self.side)  # Before `reader`, which may still be loading.
+            reading = self.reader.read(item, whole)
         except PhotoError as error:
             return Prediction(Status.ERROR, error=str(error))
-        return self.predict_decoded(photo, thumbnail_side)
+        return self.judge(reading, thumbnail_side)
 
-    def forward(
-        self, pixels: Pixels, embedded: Mapping[str, Floats] | None = None
-    ) -> tuple[Floats, Floats]:
-        """Each label's probability, and each gate's familiarity."""
-        probabilities, familiarity = self.head.classify(embedded or self.backbone.embed(pixels))
+    def forward(self, pixels: Pixels) -> tuple[Floats, Floats]:
+        """Each label's probability and each gate's familiarity, for pixels as they are."""
+        probabilities, familiarity = self.head.classify(self.backbone.embed(pixels))
         return probabilities[0], familiarity[0]
 
-    def predict_decoded(
-        self,
-        photo: DecodedPhoto,
-        thumbnail_side: int = 0,
-        embedded: Mapping[str, Floats] | None = None,
-    ) -> Prediction:
-        """`predict`, for a photo that is read. Give `embedded` if the backbone has run already."""
-        probabilities, familiarity = self.forward(photo.pixels, embedded)
-        warnings = quality_warnings(photo.pixels)
-        usable = is_usable(warnings, needs_colour=self.file.needs_colour)
-        (vote,) = photo_votes(
-            probabilities[None],
-            familiarity[None],
-            self.species,
-            self.card.thresholds,
-            usable=usable,
-        )
-        thumbnail = thumbnail_url(photo, thumbnail_side) if thumbnail_side else None
+    def judge(self, reading: BarkReading, thumbnail_side: int = 0) -> Prediction:
+        """`predict`, for a photo that `reader` has read."""
+        warnings = bark_warnings(reading)
+        vote = self._vote(reading.embedded, self.card.thresholds, self._is_usable(warnings))
+        # The finder has met only some kinds of bark, so a model that knows this one overrules it.
+        box = reading.box or (None if vote.status == Status.UNFAMILIAR else WHOLE)
         return Prediction(
-            vote.status, probabilities.tobytes(), warnings, photo.metadata, thumbnail=thumbnail
+            vote.status,
+            vote.probabilities.tobytes(),
+            warnings,
+            reading.whole.metadata,
+            thumbnail=thumbnail_url(reading.whole, thumbnail_side) if thumbnail_side else None,
+            bark=box,
+            embedding={name: reading.embedded[name].tobytes() for name in self.head.inputs},
         )
 
-    def _load_backbone(self) -> Backbone:
-        backbone = Backbone(self.file.backbone)
+    def judge_together(self, predictions: Sequence[Prediction]) -> Verdict:
+        """One answer for the readable photos of a tree, from their mean features.
+
+        A repeated photo counts once. Photos with no bark, or too poor to be `identified`, count
+        only if there are no others.
+        """
+        distinct = list({it.embedding["features"]: it for it in predictions}.values())
+        with_bark = [it for it in distinct if it.bark]
+        usable = [it for it in with_bark if self._is_usable(it.warnings)]
+        chosen = usable or with_bark or distinct[:1]
+        together = chosen[0].vote
+        if chosen[1:]:
+            means = {
+                name: np.mean([np.frombuffer(it.embedding[name], np.float32) for it in chosen], 0)[
+                    None
+                ]
+                for name in self.head.inputs
+            }
+            together = self._vote(means, self.card.thresholds.for_trees, bool(usable))
+        return tree_verdict([it.vote for it in with_bark], together, self.species)
+
+    def _vote(self, embedded: Mapping[str, Floats], thresholds: Thresholds, usable: bool) -> Vote:
+        return photo_votes(*self.head.classify(embedded), self.species, thresholds, usable=usable)[
+            0
+        ]
+
+    def _is_usable(self, warnings: Sequence[str]) -> bool:
+        return is_usable(warnings, needs_colour=self.file.needs_colour)
+
+    def _load_reader(self) -> BarkReader:
+        reader = BarkReader(self.file.backbone, self.file.finder)
+        backbone, for_finder = reader.backbone, reader.finder.inputs if reader.finder else {}
         expected = [
             (backbone.inputs, "pixels", [self.side, self.side, 3]),
             (self.head.outputs, "probabilities", [len(self.card.labels)]),
             (self.head.outputs, "familiarity", [len(self.card.thresholds.gates)]),
-            *((backbone.outputs, name, of[1:]) for name, of in self.head.inputs.items()),
+            *(
+                (backbone.outputs, name, of[1:])
+                for name, of in (self.head.inputs | for_finder).items()
+                if name != "aspect"
+            ),
         ]
         for shapes, name, shape in expected:
             if shapes.get(name, [])[1:] != shape:
                 raise ModelError(f"{self.file.path} is damaged: its parts disagree on `{name}`.")
-        return backbone
+        return reader
 
 
 def load(path: PathLike | None = None) -> Model:
@@ -154,6 +191,7 @@ def to_result(path: str | None, prediction: Prediction, namer: Namer) -> Identif
         return Identification(path=path, status=Status.ERROR, error=prediction.error)
     return Identification(
         path=path,
+        bark=prediction.bark,
         warnings=prediction.warnings,
         latitude=prediction.metadata.latitude,
         longitude=prediction.metadata.longitude,

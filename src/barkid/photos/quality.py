@@ -12,9 +12,9 @@ TOO_DARK = "too dark"
 TOO_BRIGHT = "too bright"
 OUT_OF_FOCUS = "out of focus"
 MOTION_BLUR = "motion blur"
-MOSTLY_BACKGROUND = "mostly background"
 NO_COLOUR = "colour is missing"
 BAD_EXPOSURE = frozenset({TOO_DARK, TOO_BRIGHT})
+BLUR = frozenset({OUT_OF_FOCUS, MOTION_BLUR})
 
 # The limits hold at this size, and were set on BarkVN-50's training photos.
 SIDE = 224
@@ -24,7 +24,6 @@ MOST_CLIPPED = 0.3
 LEAST_SHARPNESS = 0.04
 # A model of another size has its photos resized twice, which softens them about this fast.
 SOFTENING = 0.47
-MOST_BACKGROUND = 0.5
 # Curvature that rounding and JPEG leave in a picture with no detail at all.
 NOISE_ENERGY = 2.0
 COARSE_STEP = 4
@@ -41,7 +40,7 @@ def quality_warnings(pixels: Pixels) -> list[str]:
     if brightness > BRIGHTEST_MEAN or np.count_nonzero(grey >= 250) > MOST_CLIPPED * grey.size:
         return [TOO_BRIGHT]
     kept = 1 if len(pixels) == SIDE else math.exp(-SOFTENING * (SIDE / len(pixels)) ** 2)
-    return _blur(grey, LEAST_SHARPNESS * kept) + _colour(pixels)
+    return _blur(grey, LEAST_SHARPNESS * kept) + [NO_COLOUR] * is_grey(pixels)
 
 
 def _blur(grey: NDArray[np.float32], least: float) -> list[str]:
@@ -69,18 +68,5 @@ def _curvature(grey: NDArray[np.float32], down: int, across: int) -> float:
 
 def is_grey(pixels: Pixels) -> bool:
     """Whether red, green and blue are equal throughout, but for rounding."""
-    red, green, blue = _sampled_channels(pixels)
+    red, green, blue = pixels[::5, ::5].reshape(-1, 3).T.astype(np.float32)
     return bool(max(np.abs(red - green).max(), np.abs(blue - green).max()) <= 2)
-
-
-def _sampled_channels(pixels: Pixels) -> NDArray[np.float32]:
-    return pixels[::5, ::5].reshape(-1, 3).T.astype(np.float32)
-
-
-def _colour(pixels: Pixels) -> list[str]:
-    if is_grey(pixels):
-        return [NO_COLOUR]
-    red, green, blue = _sampled_channels(pixels)
-    foliage = (green > 1.1 * red) & (green > 1.3 * blue)
-    sky = (blue > 1.25 * red) & (blue > 150)
-    return [MOSTLY_BACKGROUND] if (foliage | sky).mean() > MOST_BACKGROUND else []

@@ -24,6 +24,10 @@ from barkid.photos.metadata import Metadata, read_metadata
 Pixels: TypeAlias = NDArray[np.uint8]
 Source: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
+Box: TypeAlias = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the upright photo."""
+
+WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
 MAX_PIXELS = 250_000_000
 MAX_FILE_BYTES = 1_000_000_000
 MIN_SIDE = 32
@@ -41,6 +45,7 @@ _TO_UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_SIDEWAYS = (5, 6, 7, 8)
 _TOO_LARGE = f"too large: the limit is {MAX_PIXELS // 10**6} megapixels"
 
 pillow_heif.register_heif_opener()
@@ -57,15 +62,15 @@ class DecodedPhoto:
     metadata: Metadata
 
 
-def read_photo(source: Source, side: int) -> DecodedPhoto:
-    """The whole photo, squashed to `side` squared."""
+def read_photo(source: Source, side: int, box: Box = WHOLE) -> DecodedPhoto:
+    """The part of a photo within `box`, squashed to `side` squared."""
     if isinstance(source, np.ndarray):
         source = _from_array(source)
     with _explained():
         if isinstance(source, Image.Image):
-            return _prepare(source, side, is_ours=False)
+            return _prepare(source, side, box, is_ours=False)
         with _open_bytes(source) if isinstance(source, bytes) else _open_file(Path(source)) as file:
-            return _prepare(Image.open(file, formats=FORMATS), side, is_ours=True)
+            return _prepare(Image.open(file, formats=FORMATS), side, box, is_ours=True)
 
 
 def read_whole(path: Path) -> Image.Image:
@@ -145,22 +150,29 @@ def _check_pixels(width: int, height: int) -> None:
         raise PhotoError(f"too small: {width}x{height} pixels, and the least is {MIN_SIDE} a side")
 
 
-def _prepare(image: Image.Image, side: int, *, is_ours: bool) -> DecodedPhoto:
+def _prepare(image: Image.Image, side: int, box: Box, *, is_ours: bool) -> DecodedPhoto:
     width, height = image.size
     _check_pixels(width, height)
     enough = round(side * OVERSAMPLING)
     if is_ours:  # `draft` changes the image, so never a caller's.
-        image.draft(None, (enough, enough))
+        image.draft(None, (round(enough / min(box[2] - box[0], box[3] - box[1])),) * 2)
     image.load()
     orientation, metadata = _read_exif(image)
     profile = image.info.get("icc_profile")
 
     image = _to_eight_bit_channels(image)
+    # A decoder may have turned it already, so only its shape now can tell.
+    if ((image.width > image.height) != (width > height)) != (orientation in _SIDEWAYS):
+        width, height = height, width
+    if box != WHOLE:
+        image, orientation = _turn(image, orientation), None
+        left, top, right, bottom = (
+            round(it * length) for it, length in zip(box, image.size * 2, strict=True)
+        )
+        image = image.crop((left, top, right, bottom))
     if (factor := min(image.size) // enough) > 1:
         image = image.reduce(factor)
     image = _turn(image, orientation)
-    if (image.width > image.height) != (width > height):
-        width, height = height, width
     image = image.resize((side, side), Image.Resampling.BILINEAR)
     return DecodedPhoto(np.asarray(_to_srgb(image, profile)), (width, height), metadata)
 

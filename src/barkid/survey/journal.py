@@ -21,15 +21,29 @@ _DECODER = msgspec.msgpack.Decoder(Prediction)
 
 
 class JournalledModel:
-    """For one run over `roots`. Without `positions`, none is read from a photo or kept."""
+    """For one run over `roots`. Without `positions`, none is read from a photo or kept.
+
+    Only trees need `embeddings`, which make the journal thirty times larger.
+    """
 
     def __init__(
-        self, model: Model, roots: Sequence[Path], positions: bool, progress: Progress
+        self,
+        model: Model,
+        roots: Sequence[Path],
+        progress: Progress,
+        *,
+        positions: bool,
+        embeddings: bool,
     ) -> None:
         self._model = model
-        self._positions = positions
+        self._positions, self._embeddings = positions, embeddings
         self._progress = progress
-        identity = model.file.fingerprint, [os.fsencode(it.absolute()) for it in roots], positions
+        identity = (
+            model.file.fingerprint,
+            [os.fsencode(it.absolute()) for it in roots],
+            positions,
+            embeddings,
+        )
         self._journal = Store("surveys", msgspec.msgpack.encode(identity), progress)
         self._running: Generator[Prediction, None, None] | None = None
         self.failures = 0
@@ -71,6 +85,8 @@ class JournalledModel:
         if not self._positions:
             nowhere = replace(prediction.metadata, latitude=None, longitude=None)
             prediction = msgspec.structs.replace(prediction, metadata=nowhere)
+        if not self._embeddings:
+            prediction = msgspec.structs.replace(prediction, embedding={})
         if key and not prediction.error:  # An error may pass, as when a drive comes back.
             self._journal.put(key, msgspec.msgpack.encode(prediction))
         return prediction

@@ -84,7 +84,7 @@ def _tree(
     columns: Sequence[str],
     namer: Namer,
 ) -> dict[str, Any]:
-    candidates = [] if tree.model_status == Status.UNFAMILIAR else tree.candidates
+    is_familiar = tree.model_status != Status.UNFAMILIAR
     photos = zip(tree.photos, record.photos, predictions, strict=True)
     return {
         "name": tree.tree,
@@ -95,7 +95,10 @@ def _tree(
         "confirmed": tree.species if tree.confirmed_species else "",
         "confirmedAt": tree.columns.get(CONFIRMED_AT, ""),
         "recorded": tree.recorded_species or "",
-        "candidates": [{"species": it.species, "probability": it.probability} for it in candidates],
+        "candidates": [
+            {"species": it.species, "probability": it.probability if is_familiar else None}
+            for it in tree.candidates
+        ],
         "warnings": [*tree.warnings, *filter(None, [tree.error])],
         "doubts": [
             doubt
@@ -118,6 +121,7 @@ def _photo(file: Path, prediction: Prediction, tree: str, namer: Namer) -> dict[
     return {
         **({} if result.error else identity.photo_ids(file, tree)),
         "thumbnail": prediction.thumbnail,
+        "bark": prediction.bark,
         "status": result.status.value,
         "best": result.candidates[0].species if has_answer else None,
         "warnings": [result.error] if result.error else result.warnings,

@@ -20,7 +20,7 @@ _PEOPLE = (
     "recorded_species",
     "confirmed_species",
 )
-_DETAILS = ("warnings", "error", "latitude", "longitude", "taken_at")
+_DETAILS = ("warnings", "error", "latitude", "longitude", "taken_at", "reason")
 
 
 def as_dict(result: Result) -> dict[str, Any]:
@@ -62,16 +62,18 @@ def write_table(
     shortlist = [
         f"{it}_{rank}" for rank in range(1, top + 1) for it in ("candidate", "probability")
     ]
-    header = ["path", *_NAMING, *shortlist, *_DETAILS]
+    header = ["path", *_NAMING, *shortlist, *_DETAILS, "bark"]
     if tree_columns is not None:
         header = ["tree", *_NAMING, *_PEOPLE, *shortlist, *_DETAILS, *tree_columns, "photos"]
 
     def cells(result: Result) -> list[object]:
         fields = as_dict(result)
-        if fields.get("model_status", result.status) != Status.UNFAMILIAR:
-            for rank, candidate in enumerate(result.candidates, 1):
-                fields[f"candidate_{rank}"] = candidate.species
-                fields[f"probability_{rank}"] = candidate.probability
+        is_familiar = fields.get("model_status", result.status) != Status.UNFAMILIAR
+        for rank, candidate in enumerate(result.candidates, 1):
+            fields[f"candidate_{rank}"] = candidate.species
+            fields[f"probability_{rank}"] = candidate.probability if is_familiar else None
+        if isinstance(result, Identification) and result.bark:
+            fields["bark"] = " ".join(f"{share:g}" for share in result.bark)
         values = (fields.get(column) for column in header)
         return [SEVERAL.join(value) if isinstance(value, list) else value for value in values]
 

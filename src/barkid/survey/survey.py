@@ -81,7 +81,9 @@ class Survey:
         self.inventory = self._read(is_public)
         self.statuses: Counter[Status] = Counter()
         self._show_path = show_path
-        self._journal = JournalledModel(model, roots, not self.withholder, progress)
+        self._journal = JournalledModel(
+            model, roots, progress, positions=not self.withholder, embeddings=self.has_trees
+        )
 
     @property
     def columns(self) -> list[str]:

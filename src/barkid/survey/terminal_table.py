@@ -36,7 +36,9 @@ def _answer(result: Result) -> str:
     if result.status == Status.UNCERTAIN:
         genus = f"genus {result.genus}: " if result.genus else "perhaps "
         return genus + ", ".join(map(_named, result.candidates))
-    return result.error or ""
+    if result.status == Status.UNFAMILIAR and result.candidates:
+        return f"{result.reason}; closest: {', '.join(it.species for it in result.candidates)}"
+    return result.reason or result.error or ""
 
 
 def _named(candidate: Candidate) -> str:

@@ -8,9 +8,8 @@ from typing import Any, Literal
 from barkid.inventory.position import Position, locate, position_in
 from barkid.inventory.readers.headers import ACCURACY
 from barkid.inventory.trees import GROUPING, SEVERAL, Tree, is_species_name
-from barkid.model.decision import tree_verdict
 from barkid.model.naming import LabelLookup, Namer
-from barkid.model.results import Answer, Status
+from barkid.model.results import Answer, Reason, Status
 from barkid.model.runtime import Model, Prediction
 from barkid.model.taxa import genus_of
 from barkid.text import encodable, fold
@@ -55,8 +54,7 @@ class TreeJudge:
         warnings = list(tree.warnings)
         fields: dict[str, Any]
         if readable:
-            votes = [each.vote for each in readable]
-            verdict = tree_verdict(votes, self._model.species, self._model.card.thresholds.tree)
+            verdict = self._model.judge_together(readable)
             fields = self._namer.name(verdict)
             warnings += [PHOTOS_DISAGREE] * verdict.disagreement + failures
             warnings += _photo_warnings(readable, verdict.status)
@@ -113,6 +111,7 @@ class TreeJudge:
             "common_name": self._namer.common_name(species),
             "genus": genus_of(species),
             "confidence": None,
+            "reason": None,
         }
 
 
@@ -130,8 +129,13 @@ def _columns(tree: Tree, position: Position | None) -> dict[str, str]:
 
 def _photo_warnings(readable: Sequence[Prediction], status: Status) -> list[str]:
     counts = Counter(warning for each in readable for warning in each.warnings)
-    if status != Status.UNFAMILIAR:
-        counts["unfamiliar"] = sum(each.status == Status.UNFAMILIAR for each in readable)
+    if any(each.bark for each in readable):
+        counts[Reason.NO_BARK.value] = sum(not each.bark for each in readable)
+    # The mean may be familiar although a photo or two are not. If most are not, that is worth a look.
+    unfamiliar = sum(each.status == Status.UNFAMILIAR for each in readable if each.bark)
+    counts["unfamiliar"] = unfamiliar * (
+        status != Status.UNFAMILIAR and 2 * unfamiliar >= len(readable)
+    )
     return [
         warning if len(readable) == 1 else f"{warning} ({number} of {len(readable)} photos)"
         for warning, number in counts.items()

@@ -2,27 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import msgspec
-import numpy as np
 
 from barkid.datasets.scan import Unreadable
 from barkid.errors import ModelError
 from barkid.files import write_bytes
 from barkid.learning import training_set
-from barkid.learning.calibration import HeldOut, calibrate, judge
+from barkid.learning.calibration import judge
 from barkid.learning.half_precision import store_as_half
-from barkid.learning.head_graph import OwnHead, apply_head, gate_names, head_graph, run_head
-from barkid.learning.poses import AS_TAKEN, embed_poses
-from barkid.learning.texture_head import Matrix, TextureHead
-from barkid.learning.validation import FeatureSet
+from barkid.learning.own_head import choose_head
 from barkid.learning.validation_report import held_out_report
+from barkid.model.bark import BarkReader
 from barkid.model.card import BackboneInfo, Card
 from barkid.model.file import ModelFile, write_model
 from barkid.model.graphs import Backbone
 from barkid.model.memory import Memory
-from barkid.parallel import map_in_order
 from barkid.progress import Progress
 from barkid.reporting.answers import training_curves
 from barkid.reporting.document import Table, percent
@@ -31,8 +26,6 @@ from barkid.training.networks import Classifier, build_network, provenance
 from barkid.training.recipe import Network
 from barkid.training.to_onnx import export_backbone, weights_of
 from barkid.version import __version__
-
-HeadName = Literal["texture", "network"]
 
 
 @dataclass(frozen=True)
@@ -53,31 +46,14 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
     recipe, history = learned.trainer.recipe, learned.trainer.history
     side = recipe.network.size
     graph = store_as_half(export_backbone(network, side, network.maps_and_logits))
-    backbone = Backbone(graph)
-    describing = map_in_order(lambda entry: embed_poses(backbone, entry.content.pixels), entries)
-    outputs = list(progress.track(describing, "Describing photos", len(entries)))
-    embedded = {key: np.stack([it[key] for it in outputs]) for key in ("features", "logits")}
-    targets = training_set.targets_of(entries, labels)
-    data = FeatureSet(entries, embedded["features"], targets, len(labels))
-    texture = data.head(data.rows(None, "train"))
-    weight = _gate_weight(data, texture, embedded["logits"])
-    choices: dict[HeadName, OwnHead] = {
-        "texture": OwnHead(answers=False, gate_weight=weight),
-        "network": OwnHead(answers=True, gate_weight=weight),
-    }
-    held = {
-        name: {
-            split: data.held_out(run_head(head_graph(texture, 1, own), embedded, rows), rows)
-            for split in ("val", "test")
-            if np.any(targets[rows := data.rows(split)] < len(labels))
-        }
-        for name, own in choices.items()
-    }
-    accuracy: dict[str, dict[str, float]] = {
-        head: {split: _top_1(result) for split, result in splits.items()}
-        for head, splits in held.items()
-    }
-    better = max(held, key=lambda head: accuracy[head]["val"])
+    head = choose_head(BarkReader(graph, None), entries, labels, progress)
+    better, accuracy, calibration, val, test = (
+        head.name,
+        head.accuracy,
+        head.calibration,
+        head.val,
+        head.test,
+    )
 
     licence, source = provenance(network, recipe)
     info = BackboneInfo(
@@ -87,8 +63,6 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
         source=source,
         architecture=msgspec.to_builtins(recipe.network),
     )
-    val, test = held[better]["val"], held[better].get("test")
-    calibration = calibrate(val, labels, gate_names(texture), info)
     used = [entry for entry in entries if entry.sample.split != "test"]
     card = Card(
         barkid_version=__version__,
@@ -104,12 +78,11 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
         limits=recipe.card.limits,
         recipe={key: it for key, it in msgspec.to_builtins(recipe).items() if key != "card"},
     )
-    head = head_graph(texture, calibration.inverse_temperature, choices[better])
     write_model(
         run.model,
         card,
         graph,
-        head,
+        head.graph,
         Memory(training_set.remember(used)),
         needs_colour=training_set.needs_colour(used),
     )
@@ -147,16 +120,3 @@ def rebuild_network(model: ModelFile) -> Classifier:
     state = {name: weights[name] for name in network.state_dict() if name in weights}
     network.load_state_dict(state, strict=False)
     return network.eval()
-
-
-def _gate_weight(data: FeatureSet, texture: TextureHead, logits: Matrix) -> float:
-    """Makes the best logit's lead vary as much over `val` photos as the angle does."""
-    rows = data.rows("val")
-    rows = rows[data.targets[rows] < data.labels]
-    angles = apply_head(texture, data.features, rows).familiarity[:, 0]
-    of_species = logits[rows, AS_TAKEN, : data.labels]
-    return float(angles.std() / ((of_species.max(1) - of_species.mean(1)).std() + 1e-6))
-
-
-def _top_1(held: HeldOut) -> float:
-    return float((held.output.scores.argmax(1) == held.targets).mean())

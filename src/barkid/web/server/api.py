@@ -106,13 +106,13 @@ def _add_page(app: FastAPI, model: Model, species: list[str]) -> None:
         if model_id != description.id:  # The page would put the wrong names to the numbers.
             raise HTTPException(409, "the server has another model now: reload the page")
         try:
-            read = read_photo(photo.file.read(), model.side)
+            content = photo.file.read()
+            reading = model.reader.read(content, read_photo(content, model.side), with_maps=True)
         except PhotoError as error:
             return _json({"status": Status.ERROR, "error": str(error), "warnings": []})
-        embedded = model.backbone.embed_with_maps(read.pixels)
-        seen = model.predict_decoded(read, THUMBNAIL_SIDE, embedded)
+        seen = model.judge(reading, THUMBNAIL_SIDE)
         probabilities = seen.vote.probabilities
-        evidence = mapper.of(embedded, int(np.argmax(probabilities)))["evidence"]
+        evidence = mapper.of(reading.embedded, int(np.argmax(probabilities)))["evidence"]
         return _json(
             {
                 "status": seen.status,
