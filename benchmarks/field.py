@@ -1,6 +1,6 @@
 """The field page, the server and every interface: python benchmarks/field.py [PART]...
 
-The parts are browser, load, inputs and species. It needs Chromium, npm and Linux.
+The parts are browser, trees, load, inputs and species. It needs Chromium, npm and Linux.
 """
 
 import re
@@ -21,7 +21,8 @@ from playwright.sync_api import sync_playwright
 
 import barkid
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path += [str(Path(__file__).parents[1] / it) for it in ("tests", "tests/field_app")]
+from phone import Phone, first_format_tree
 from support import find_chromium, hosted, looks_in_browser, serving
 
 CLIENTS, LOAD_SECONDS = 32, 60
@@ -31,6 +32,30 @@ FORMATS = {
     "png": {"compress_level": 1},
     "heic": {"enc_params": {"preset": "ultrafast"}},
 }
+# From an action to the end of the frame that shows it; the median of nine.
+LIST_TIMES = """async (id) => {
+  const drawn = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  const go = (hash) => new Promise((done) => ((onhashchange = done), (location.hash = hash)));
+  const type = (selector, value) =>
+    Object.assign(document.querySelector(selector), { value }).dispatchEvent(new Event("input"));
+  const actions = {
+    "open a tree": () => go(`#tree/${id}`),
+    "a letter of notes": () => type("textarea", String(Math.random())),
+    "back to the list": () => go("#"),
+    "a letter of search": () => type("[type=search]", "1"),
+    "clear the search": () => type("[type=search]", ""),
+  };
+  const times = {};
+  for (let round = 0; round < 9; round++) {
+    for (const [name, action] of Object.entries(actions)) {
+      const started = performance.now();
+      await action();
+      await drawn();
+      (times[name] ??= []).push(performance.now() - started);
+    }
+  }
+  return Object.entries(times).map(([name, all]) => [name, all.sort((a, b) => a - b)[4]]);
+}"""
 
 
 @contextmanager
@@ -59,6 +84,25 @@ def browser(work):
             f"{backbone} in Chromium, {len(pairs)} photos: top-1 agrees on {top:.1%}, status on "
             f"{status:.1%}; {time:.0f} ms; {size / 1e6:.1f} MB"
         )
+
+
+def trees(work):
+    """A long list at phone size, on this machine and with Chromium slowed as for a cheap phone."""
+    site = barkid.export(work / "site", to="web", collect_only=True).path
+    with hosted(site) as (url, _), sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=find_chromium())
+        for count, slower in ((200, 1), (750, 1), (200, 4), (750, 4)):
+            records = [
+                first_format_tree(at + 1, confirmed=f"Species {at % 40}", tag=str(at), plot="7")
+                for at in range(count)
+            ]
+            with Phone(chromium, url, work) as phone:
+                phone.store(records)
+                session = phone.context.new_cdp_session(phone.page)
+                session.send("Emulation.setCPUThrottlingRate", {"rate": slower})
+                times = phone.page.evaluate(LIST_TIMES, records[0]["id"])
+            told = ", ".join(f"{name} {ms:.0f}" for name, ms in times)
+            print(f"{count} trees, slowed {slower} times, ms: {told}")
 
 
 def load(work):
@@ -164,7 +208,7 @@ def species(work):
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    parts = {it.__name__: it for it in (browser, load, inputs, species)}
+    parts = {it.__name__: it for it in (browser, trees, load, inputs, species)}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[part](Path(scratch))
