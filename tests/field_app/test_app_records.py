@@ -18,6 +18,7 @@ def test_going_back_to_a_removed_tree_does_not_reuse_its_id(collecting, photo, t
     with collecting() as phone:
         phone.start_tree(1, photo)
         phone.export()
+        phone.reload()
         phone.tap("Remove exported trees")
         phone.sees("No trees yet")
         phone.page.go_back()

@@ -30,7 +30,7 @@ class Walk:
         self.tabs = [phone.page, phone.open_tab()]
         self.on_phone, self.removed = {}, {}
         self.ever_seen, self.ever_exported, self.unexported = set(), set(), set()
-        self.exports, self.steps = [], []
+        self.exports, self.steps = [], 0
 
     @property
     def address(self):
@@ -53,7 +53,8 @@ class Walk:
         else:
             choices += [self.all_trees] * 3
         action = self.random.choice(choices)
-        self.steps.append(action.__name__)
+        self.steps += 1
+        print(self.steps, action.__name__, "at", self.address)  # For the report of a failure.
         action()
         self.check_the_phone()
 
@@ -80,9 +81,13 @@ class Walk:
         self.phone.reload()
 
     def enter(self):
+        is_in_notes = self.phone.page.evaluate("document.activeElement.matches('textarea')")
+        notes = is_in_notes and self.phone.page.get_by_label("Notes").input_value()
         self.phone.agrees = False
         self.phone.page.keyboard.press("Enter")
         self.phone.agrees = True
+        if is_in_notes:
+            self.record(notes=f"{notes}\n")
 
     def switch_tab(self):
         self.tabs.reverse()
@@ -93,7 +98,7 @@ class Walk:
         self.press(self.phone.page.locator("nav a").last)
 
     def all_trees(self):
-        self.press("All trees")
+        self.press("Done" if self.address == "#settings" else "All trees")
 
     def open_tree(self):
         self.press(self.phone.page.locator(f"a[href$='{self.random.choice([*self.on_phone])}']"))
@@ -108,13 +113,13 @@ class Walk:
         self.record(confirmed=name)
 
     def search(self):
-        self.phone.search_species(f"{self.names[0][:3]}{' ' * len(self.steps)}")
+        self.phone.search_species(f"{self.names[0][:3]}{' ' * self.steps}")
         self.enter()
         if self.tree:
             self.record()
 
     def write(self):
-        name, text = self.random.choice([*FIELDS]), str(len(self.steps))
+        name, text = self.random.choice([*FIELDS]), str(self.steps)
         self.phone.type(FIELDS[name], "")
         self.phone.page.keyboard.type(text)
         self.record(**{name: text})
@@ -170,7 +175,7 @@ class Walk:
         expect(page.locator("h1")).to_be_visible()
         self.phone.sees_no("Looking…")
         trees = [it for it in self.phone.stored() if not it["deleted"]]
-        assert {it["id"]: as_recorded(it) for it in trees} == self.on_phone, self.steps
+        assert {it["id"]: as_recorded(it) for it in trees} == self.on_phone
         assert len({it["number"] for it in trees}) == len(trees)
         if tree := self.tree:
             expect(page.locator("figure")).to_have_count(len(tree.photo_sizes))

@@ -53,6 +53,7 @@ class Answers extends Store {
     survey.addEventListener("change", () => this.#work());
     route.addEventListener("leave", () => this.#forget(survey.tree(route.state.treeId)));
     route.addEventListener("arrive", () => this.#work());
+    document.addEventListener("visibilitychange", () => this.#work());
     addEventListener("online", () => this.tryNow());
     this.#work();
   }
@@ -116,9 +117,11 @@ class Answers extends Store {
     const isDue = (/** @type {Tree} */ tree) => this.#answered.get(tree.id) !== stampOf(tree, model);
     const open = stored.get(route.state.treeId);
     if (open && (isDue(open) || open.photos.some(({ id }) => !this.lookAt(id)))) return open;
+    // Tabs out of sight leave the rest to the one in use, so that no photo is looked at twice.
+    if (!model || document.hidden) return undefined;
     const isWanted = (/** @type {Tree} */ tree) =>
       tree.answer ? this.state.renewsAnswers && hasEarlierAnswer(tree) : tree.photos.length > 0 && needsExport(tree);
-    return model && [...stored.values()].find((tree) => isWanted(tree) && isDue(tree));
+    return [...stored.values()].find((tree) => isWanted(tree) && isDue(tree));
   }
 
   /** @param {string} photoId @param {Model | null} model */

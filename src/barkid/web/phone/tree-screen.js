@@ -65,7 +65,7 @@ function measurements(tree) {
 
 /** @param {Tree} tree */
 function discard(tree) {
-  const afterExport = " It has been exported, so your next export will take it out of the survey on the laptop too." +
+  const afterExport = " An export holds it, so your next export will take it out of the survey on the laptop too." +
     " If you only need the space, cancel, and use “Remove exported trees” under Export.";
   if (!confirm(`Delete tree ${tree.number} and its photos?${tree.wasPacked ? afterExport : ""}`)) return;
   deleteTree(tree.id);
