@@ -59,6 +59,7 @@ def test_a_survey_with_no_network(browser, site, fitted, sure_photos, tmp_path):
         phone.shoot("unfamiliar")
         phone.tap("All trees")
         phone.sees("3 trees not yet exported")
+        phone.sees("Ready for offline use")
         phone.shoot("home")
         export = phone.export()
         phone.tap("All trees")

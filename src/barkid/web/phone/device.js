@@ -39,9 +39,14 @@ class Device extends Store {
   async checkOfflineCopy() {
     if (!navigator.serviceWorker) return this.update({ offlineCopy: "impossible" });
     const known = await navigator.serviceWorker.getRegistration().catch(() => undefined);
-    if (!known?.active) this.update({ offlineCopy: "downloading" });
-    this.#registration = await navigator.serviceWorker.register("service-worker.js", { updateViaCache: "none" }).catch(() => known);
-    if (known?.active && navigator.onLine) this.#registration?.update().catch(() => {});
+    // An installed app waits for no request, since on a weak signal one can hang for minutes.
+    if (known?.active && known.scope === new URL(".", location.href).href) {
+      this.#registration = known;
+      if (navigator.onLine) known.update().catch(() => {});
+    } else {
+      this.update({ offlineCopy: "downloading" });
+      this.#registration = await navigator.serviceWorker.register("service-worker.js", { updateViaCache: "none" }).catch(() => undefined);
+    }
     this.#registration?.addEventListener("updatefound", this.#follow);
     await this.#follow();
   }
