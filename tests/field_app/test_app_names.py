@@ -140,3 +140,22 @@ def test_a_long_note_can_be_read(collecting):
         fits = "it => it.scrollWidth <= it.clientWidth && it.scrollHeight <= it.clientHeight"
         assert phone.page.get_by_label("Notes").evaluate(fits)
         assert rows_of(phone.export())[0]["notes"] == note
+
+
+def test_the_second_tap_of_two_leaves_nothing_for_enter_to_press(collecting):
+    with collecting() as phone:
+        phone.store([first_format_tree(1, tag="x")])
+        phone.tap("1. No name yet")
+        phone.double_tap("All trees")
+        phone.page.keyboard.press("Enter")
+        phone.settle()
+        expect(phone.page.locator("h1")).to_have_text("barkid: collecting")
+
+
+def test_a_double_tap_that_leaves_a_field_counts_once(collecting):
+    counts_no_taps = "Object.defineProperty(UIEvent.prototype, 'detail', { get: () => 1 })"
+    with collecting(counts_no_taps) as phone:
+        phone.start_tree(1)
+        phone.page.get_by_label("Tag").press_sequentially("12")
+        phone.double_tap("All trees")
+        expect(phone.page.locator("h1")).to_have_text("barkid: collecting")

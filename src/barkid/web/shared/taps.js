@@ -35,6 +35,12 @@ function dropSecondClick(event) {
   } else lastClickMayRepeat = mayRepeat;
 }
 
+/** Or Enter would press the control that the second tap happened to land on. @param {MouseEvent} event */
+function keepFocus(event) {
+  const isOnControl = event.target instanceof Element && event.target.closest("a, button, summary");
+  if (isOnControl && (event.detail > 1 || isSecondTouch)) event.preventDefault();
+}
+
 /** Taps with typing or a chosen file between them are two taps, however quick. @param {Event} event */
 function forgetTouch({ target }) {
   const isCausedByTap = target instanceof Element && target.matches("[type=checkbox], [type=radio]");
@@ -44,5 +50,7 @@ function forgetTouch({ target }) {
 export function countDoubleTapsOnce() {
   addEventListener("pointerdown", noteTouch, true);
   addEventListener("click", dropSecondClick, true);
-  for (const type of ["change", "input", "keydown"]) addEventListener(type, forgetTouch, true);
+  addEventListener("mousedown", keepFocus, true);
+  // Not "change": a text field fires that when the first tap takes the focus from it.
+  for (const type of ["input", "keydown"]) addEventListener(type, forgetTouch, true);
 }
