@@ -147,3 +147,76 @@ def test_inaturalists_addresses_lead_to_downloaded_photos_and_never_to_a_namesak
         str(tmp_path / "saved" / it) for it in ("11/medium.jpg", "12.jpg")
     ]
     assert "downloads nothing" in third.error and trees["1"].date == "2026-03-14"
+
+
+def test_the_only_inaturalist_photo_is_not_another_observations(tmp_path):
+    touch(tmp_path, "99/medium.jpg", "12.jpg")
+    rows = "1,,https://example.org/photos/11/medium.jpg\n2,,https://example.org/12/medium.jpeg\n"
+    table = write_text(tmp_path / "t.csv", "id,observed_on,image_url\n" + rows)
+    first, second = (tree.photos[0] for tree in read_trees(tmp_path, table).values())
+    assert "downloads nothing" in first.error and second.path == str(tmp_path / "12.jpg")
+
+
+def test_a_repeat_without_its_form_still_tells_submissions_apart(tmp_path):
+    odk_export(tmp_path, [A, B], "tree,bark", "1,{}").unlink()
+    assert photo_names(read_trees(tmp_path, tmp_path / "f-stem.csv")) == {
+        f"uuid:{A}/1": ["a1.jpg", "a2.jpg"],
+        f"uuid:{B}/1": ["b1.jpg", "b2.jpg"],
+    }
+
+
+@pytest.mark.parametrize("rows", ["", f"uuid:{B},\n", f"uuid:{A},\nuuid:{A},rejected\n"])
+def test_a_repeat_that_does_not_fit_its_form_is_refused(tmp_path, rows):
+    table = write_text(odk_export(tmp_path, [A]), "KEY,ReviewState\n" + rows)
+    with pytest.raises(DataError, match="KEY of exactly one row"):
+        read_trees(tmp_path, table)
+
+
+def test_an_odk_export_is_joined_under_a_title_and_beside_another_form(tmp_path):
+    table = odk_export(tmp_path, [A])
+    write_text(table, "sep=,\n" + table.read_text())
+    write_text(tmp_path / "f-2025.csv", f"plot,KEY\nOld,uuid:{B}\n")
+    write_text(tmp_path / "f-2025-stem.csv", f"tree,bark,PARENT_KEY,KEY\n1,a1.jpg,uuid:{B},k\n")
+    assert len(read_trees(tmp_path, table)) == 2
+    assert read_trees(tmp_path, tmp_path / "f-2025-stem.csv")["1"].columns["plot"] == "Old"
+
+
+def test_survey123s_nested_repeats_join_by_their_global_ids(tmp_path):
+    touch(tmp_path, "1.jpg", "2.jpg")
+    ids = ["ObjectID", "GlobalID"]
+    photos = ([at, f"p{at}", f"{at}.jpg", f"{{{B.upper()}}}"] for at in (1, 2))
+    sheets = {
+        "survey_0": [[*ids, "plot", "x", "y"], [1, A, "P7", 73.1, 18.1]],
+        "trees_1": [[*ids, "species", "ParentGlobalID"], [1, B, "Musa", A]],
+        "photos_2": [[*ids, "photo", "ParentGlobalID"], *photos],
+    }
+    trees = read_trees(tmp_path, write_xlsx(tmp_path / "s.xlsx", sheets))
+    assert photo_names(trees) == {B: ["1.jpg", "2.jpg"]}
+    assert (trees[B].columns["plot"], trees[B].position) == ("P7", Position(18.1, 73.1))
+
+
+@pytest.mark.parametrize(
+    ("header", "option"),
+    [
+        ("fid,tree_fk,photo", "tree_fk"),
+        ("KEY,PARENT_KEY,photo", "PARENT_KEY"),
+        ("GlobalID,ParentGlobalID,photo,ObjectID", "ParentGlobalID"),
+    ],
+)
+def test_a_table_of_photos_alone_is_not_a_tree_for_each(tmp_path, header, option):
+    touch(tmp_path, "1.jpg", "2.jpg")
+    table = write_text(tmp_path / "t.csv", f"{header}\n1,7,1.jpg\n2,7,2.jpg\n")
+    with pytest.raises(DataError, match=option):
+        read_trees(tmp_path, table)
+    trees = read_trees(tmp_path, table, tree_columns=[option])
+    assert photo_names(trees) == {"7": ["1.jpg", "2.jpg"]}
+
+
+@pytest.mark.parametrize(("repeat", "column"), [("stem", "dbh"), ("trees", "side")])
+def test_rows_under_a_species_may_be_stems_or_trees_and_are_refused(tmp_path, repeat, column):
+    table = odk_export(tmp_path, [A], f"{column},bark", "31,{}")
+    write_text(table, f"species,KEY\nMusa,uuid:{A}\n")
+    (tmp_path / "f-stem.csv").rename(tmp_path / f"f-{repeat}.csv")
+    with pytest.raises(DataError, match=r"--tree-column KEY.*--tree-column PARENT_KEY"):
+        read_trees(tmp_path, table)
+    assert len(read_trees(tmp_path, table, tree_columns=["KEY"])) == 2

@@ -10,7 +10,7 @@ import barkid
 from barkid import DataError, SurveyOptions
 from barkid.datasets.dataset import load_dataset
 from barkid.inventory.report_paths import ReportPaths
-from barkid.inventory.withholding import has_position
+from barkid.inventory.withholding import Withholder, has_position
 
 ODK = (
     "username,phonenumber,plot,tree-dbh_cm,crown,gps-Latitude,gps-Longitude,gps-Accuracy,photo,KEY\n"
@@ -70,6 +70,9 @@ def test_no_column_name_or_path_carries_a_withheld_position(roll, model, tmp_pat
         "14.03.2026/12.5",
         "plot 12/tree 1234",
         "1773479702123.jpg",
+        "14.03.2026/t1/15.03.2026.jpg",
+        "Photo_14-03-2026_09_15_02-9_17_1.jpg",
+        "0b5e1f6a-1234-4000-8000-12345678e00a",
     ],
 )
 def test_ordinary_names_are_not_taken_for_positions(name):
@@ -129,3 +132,33 @@ def test_no_page_names_a_folder_above_its_photos(roll, model, tmp_path):
     for page in (tmp_path / "out").iterdir():
         assert "secret" not in text_of(page) and tmp_path.name not in text_of(page)
         assert "t2/copy.jpg" in text_of(page)
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "10-87121 106-79364",
+        "10p87121_106p79364",
+        "46_12345_9_12345",
+        "10-52-16N 106-47-37E",
+        "106:47:37E 10:52:16N",
+        "105216N1064737E",
+        "N1052.272 E10647.618",
+        "n10_8712 e106_7936",
+        "10.87, 106.79",
+        "10.8712.106.7936",
+        "10.8712 and further to the east 106.7936",
+        "10.8712N",
+        "10°52.272' 106°47.618'",
+        "10 52 16.4, 106 47 37.1",
+        "696123E1202345N",
+        "SU 12345 67890",
+        "7p28vqcv+ff",
+    ],
+)
+def test_no_figure_of_a_position_stays_in_a_name(place):
+    assert Withholder().name(f"oak_{place}.jpg") == ("oak_[position 1 withheld].jpg")
+
+
+def test_the_diameters_of_two_stems_are_no_position():
+    assert Withholder().note("12.25, 14.50") == "12.25, 14.50"

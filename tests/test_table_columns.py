@@ -39,6 +39,8 @@ def tree_of(folder, columns, cells, notes=None, **options):
         ("geometry", "MultiPointZ (9.123456 46.123456 310)"),
         ("Standort", "46.123456, 9.123456"),
         ("lon lat", "9.123456 46.123456"),
+        ("lat;lon;side;aspect;crown", "46.123456;9.123456;S;W;4.125, 3.500"),
+        ("Latitude (N/S);Longitude (E/W)", "46.123456;9.123456"),
         ("start-geopoint;where", "46.2 9.2 0 1800;46.123456 9.123456 5 4"),
     ],
 )
@@ -189,3 +191,70 @@ def test_na_in_a_names_table_is_a_blank(tmp_path):
         (None, {"en": "Wattle"}),
         ("Adenium obesum", {}),
     ]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ("where", "S 3.125, W 60.025"),
+        ("where", "60.025W 3.125S"),
+        ("where", "-3,1250 -60,0250"),
+        ("where", "3°07'30\"S 60°01'30\"W"),
+        ("lat;lon", "3° 7,5' S;-60°01'30''"),
+        ("Lat. (°S);Long. (°W)", "3.125;60.025"),
+        ("Latitude (N/S);Longitude (E/W)", "-3.125;-60.025"),
+        ("GPSLatitude;GPSLatitudeRef;GPSLongitude;GPSLongitudeRef", "3.125;South;60.025;West"),
+        ("lat;N/S;lon;E/W", "3.125;S;60.025;W"),
+        ("lonlat", "-60.025 -3.125"),
+        ("x y", "-60.025 -3.125"),
+        ("X;Y;plot_lat;plot_lon", "-60.025;-3.125;-3.126;-60.026"),
+        ("x;y;plot_lat;plot_lon", "7.0710678;12.2474487;-3.125;-60.025"),
+        ("intro/start-geopoint;gps", "-3.2 -60.1 0 1800;-3.125 -60.025"),
+    ],
+)
+def test_other_ways_to_write_a_position(tmp_path, columns, cells):
+    assert tree_of(tmp_path, columns, cells).position == Position(-3.125, -60.025)
+
+
+def test_a_warm_up_fix_in_a_group_and_a_link_to_a_map_are_pointed_out(tmp_path):
+    for column, cell in (("a/start_gps", "46.2 9.2 0 1800"), ("map", "geo:46.12345,9.12345")):
+        assert tree_of(tmp_path, column, cell, notes := Notes()).position is None
+        assert f"No position was taken from {column}" in notes.text
+
+
+def test_an_accuracy_may_have_its_unit_and_a_date_no_separators(tmp_path):
+    tree = tree_of(tmp_path, "lat;lon;accuracy;date", "46.1;9.1;±4,5 m;20260314")
+    assert (tree.position.accuracy, tree.date) == (4.5, "2026-03-14")
+
+
+def test_a_date_that_nobody_entered_gives_way_to_the_forms_own(tmp_path):
+    assert tree_of(tmp_path, "date;today", ";2026-03-14").date == "2026-03-14"
+
+
+def test_an_obscured_position_has_the_public_accuracy(tmp_path):
+    columns = "latitude;longitude;positional_accuracy;public_positional_accuracy"
+    assert tree_of(tmp_path, columns, "46.2;9.2;5;28000").position == Position(46.2, 9.2, 28_000)
+
+
+def test_a_column_of_points_may_hold_metres_too(tmp_path):
+    touch(tmp_path, "1.jpg", "2.jpg")
+    table = write_text(tmp_path / "t.csv", "tree,path,position\n1,1.jpg,3.5 12.2\n2,2.jpg,8.1 4.0")
+    with pytest.raises(DataError, match="position could be metres within a plot"):
+        read_trees(tmp_path, table)
+    named = read_trees(tmp_path, table, position_columns=["position"])
+    assert named["1"].position == Position(3.5, 12.2)
+    save_photo(drawn("plated", 0, 0), tmp_path / "1.jpg", (-3.1, -60.025))
+    with pytest.raises(DataError, match="WKT could be metres within a plot"):
+        tree_of(tmp_path, "WKT", "POINT (7.0710678 12.2474487)")
+
+
+@pytest.mark.parametrize(
+    "text", ["yes", "OK", "x", "n.a.", "Unknown 2", "sp. 1", "Other (specify)", "maybe oak"]
+)
+def test_a_tick_or_a_doubt_is_no_species(tmp_path, text):
+    assert tree_of(tmp_path, "confirmed_species", text).confirmed_species is None
+
+
+@pytest.mark.parametrize("name", ["Nothofagus", "Spondias", "Yew", "Otherwood", "Quercus sp. 1"])
+def test_a_name_that_starts_like_a_doubt_is_a_species(tmp_path, name):
+    assert tree_of(tmp_path, "confirmed_species", name).confirmed_species == name

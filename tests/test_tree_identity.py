@@ -15,6 +15,9 @@ from barkid import DataError, SurveyOptions, TableOptions
 from barkid.datasets.dataset import load_dataset
 from barkid.inventory.identity import ROWS_DISAGREE
 from barkid.inventory.occurrence import occurrence_id
+from barkid.inventory.options import Purpose
+from barkid.inventory.read import read_survey
+from barkid.outputs import reserve
 
 needs_links = pytest.mark.skipif(os.name == "nt", reason="Windows makes links only for admins")
 
@@ -252,3 +255,105 @@ def test_a_tree_named_na_survives_a_review(roll, model, tmp_path):
     shutil.move(roll / "t1", roll / "NA")
     barkid.write_survey(roll, tmp_path / "o.csv", SurveyOptions(trees="folders"), model=model)
     assert list(read_trees(roll, tmp_path / "o.csv")) == ["NA", "t2", "t3"]
+
+
+@pytest.mark.parametrize("column", ["row", "name", "type", "photographer"])
+def test_an_orchards_row_or_a_second_crew_is_put_to_the_user(folder, column):
+    with pytest.raises(DataError, match=f'--tree-column "{column}" --tree-column "tree"'):
+        trees_of(folder, f"{column},tree,path\nA,1,1.jpg\nB,1,2.jpg\n")
+
+
+def test_a_value_that_other_trees_share_is_no_rows_own_remark(folder):
+    rows = "N,1,1.jpg\nS,1,2.jpg\nE,2,3.jpg\nW,2,4.jpg\nN,3,5.jpg\n"
+    with pytest.raises(DataError, match="differ in park"):
+        trees_of(folder, "park,tree,path\n" + rows)
+
+
+def test_compartments_that_look_like_measures_are_put_to_the_user(folder):
+    with pytest.raises(DataError, match="differ in Abt"):
+        trees_of(folder, "Abt,tree,path\n4.1,1,1.jpg\n4.2,1,2.jpg\n4.1,2,3.jpg\n4.2,2,4.jpg\n")
+
+
+def test_one_number_in_two_submissions_is_one_tree_with_a_notice(folder):
+    text = "tree,photo,KEY\n1,1.jpg,uuid:a\n1,2.jpg,uuid:b\n"
+    assert list(trees_of(folder, text, notes := Notes())) == ["1"]
+    assert "differ in submission are taken as one tree: 1." in notes.text
+
+
+def test_one_number_on_two_days_is_one_tree_with_a_notice(folder):
+    rows = (
+        "1,1.jpg,2026-03-14\n1,2.jpg,2026-04-02\n2,3.jpg,2026-03-14 9:15\n2,4.jpg,2026-03-14 9:16\n"
+    )
+    assert list(trees_of(folder, "tree,path,date\n" + rows, notes := Notes())) == ["1", "2"]
+    assert "differ in date are taken as one tree: 1." in notes.text
+
+
+def test_positions_that_go_unused_still_show_rows_that_lie_far_apart(folder):
+    rows = "1,1.jpg,25.7439 89.2752\n1,2.jpg,23.8103 90.4125\n"
+    rows += "2,3.jpg,25.7439 89.2752\n2,4.jpg,25.7440 89.2753\n"
+    table = write_text(folder / "t.csv", "tree,path,gps\n" + rows)
+    purpose = Purpose.SURVEY_WITHOUT_POSITIONS
+    trees = read_survey([folder], [table], TableOptions(), purpose, 30, Notes()).trees
+    assert [(it.position, it.warnings) for it in trees] == [
+        (None, [f"{ROWS_DISAGREE} the position"]),
+        (None, []),
+    ]
+
+
+def test_a_question_mark_on_one_row_does_not_part_a_tree(folder):
+    (tree,) = trees_of(folder, "tree,path,species\n1,1.jpg,?\n1,2.jpg,Oak\n").values()
+    assert (tree.name, tree.recorded_species, len(tree.photos)) == ("1", "Oak", 2)
+
+
+def test_a_later_table_repeats_trees_that_have_no_photo_here(folder):
+    text = "tree,path,lat,lon\n1,1.jpg,,\n2,lost.jpg,,\n3,,46.1,9.1\n"
+    monday, tuesday = write_text(folder / "a.csv", text), write_text(folder / "b.csv", text)
+    assert list(read_trees(folder, monday, tuesday)) == ["1", "2", "3"]
+
+
+def test_tables_with_one_name_are_told_apart_by_their_folders(folder):
+    touch(folder, "anna/a.jpg", "ben/b.jpg")
+    tables = [
+        write_text(folder / it / "t.csv", f"tree,path\n1,{it[0]}.jpg\n") for it in ("ben", "anna")
+    ]
+    assert photo_names(read_trees(folder, *tables)) == {"ben/1": ["b.jpg"], "anna/1": ["a.jpg"]}
+
+
+def test_a_row_with_no_number_is_named_by_its_photo_wherever_the_table_lies(tmp_path):
+    photos = tmp_path / "client/survey"
+    touch(photos, "a/1.jpg", "a/2.jpg", "b/1.jpg", "b/2.jpg", "b/3.jpg", "b/4.jpg")
+    text = "north,south\na/1.jpg,a/2.jpg\nb/1.jpg,b/2.jpg\nb/3.jpg,b/4.jpg\n"
+    far, near = (read_trees(photos, write_text(it / "t.csv", text)) for it in (tmp_path, photos))
+    assert list(far) == list(near) == ["a/1.jpg", "b/1.jpg", "3.jpg"]
+
+
+def test_occurrence_ids_survive_barkids_own_table(roll, model, tmp_path):
+    table = write_text(tmp_path / "t.csv", "plot,tree,path\nA,1,1a.jpg\nB,1,2a.jpg\n")
+    barkid.write_survey(roll, tmp_path / "o.csv", SurveyOptions(trees=table), model=model)
+    first, again = (read_trees(roll, it).values() for it in (table, tmp_path / "o.csv"))
+    assert list(map(occurrence_id, again)) == list(map(occurrence_id, first))
+
+
+def test_barkids_own_table_keeps_its_names_apart_and_lists_any_file(folder):
+    header = "tree,model_species,confirmed_species,photos\n"
+    trees = trees_of(folder, header + "1,Oak,,a.dng | 1.jpg\n1.0,Elm,,2.jpg\n")
+    assert photo_names(trees) == {"1": ["1.jpg", "a.dng"], "1.0": ["2.jpg"]}
+
+
+def test_a_tree_column_can_be_added_to_barkids_results_for_photos(folder):
+    rows = "1.jpg,identified,0.9,Oak,7\n2.jpg,uncertain,0.4,Elm,7\n"
+    trees = trees_of(folder, "path,status,confidence,candidate_1,Tree no\n" + rows)
+    assert photo_names(trees) == {"7": ["1.jpg", "2.jpg"]}
+
+
+def test_a_name_that_starts_like_a_month_is_no_date(tmp_path):
+    touch(tmp_path, "n/Juniper 2001/a.jpg", "n/Marker 2002/a.jpg", "t1/June 2026/a.jpg")
+    assert list(read_trees(tmp_path, "folders")) == ["n/Juniper 2001", "n/Marker 2002", "t1"]
+
+
+def test_neither_a_new_output_folder_nor_an_empty_one_within_a_tree_is_a_tree(tmp_path):
+    touch(tmp_path, "t1/a.jpg", "t1/edited/.DS_Store")
+    with reserve(tmp_path / "results/trees.csv"):
+        assert photo_names(read_trees(tmp_path, "folders")) == {"t1": ["a.jpg"]}
+    touch(tmp_path, "north/view.jpg", "north/t2/a.jpg", "north/t3/.DS_Store")
+    assert read_trees(tmp_path, "folders")["north/t3"].photos[0].error.endswith("no photos")

@@ -14,6 +14,8 @@ PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".avif"}
     | {".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
 )
+LOCK_SUFFIX = ".barkid-lock"
+"""Of the hidden file beside an output that is being written."""
 
 
 @contextmanager

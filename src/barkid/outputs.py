@@ -8,9 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from barkid.errors import OutputError
-from barkid.files import PHOTO_SUFFIXES
-
-_LOCK = ".barkid-lock"
+from barkid.files import LOCK_SUFFIX, PHOTO_SUFFIXES
 
 
 def check_output(
@@ -59,8 +57,8 @@ def reserve(path: Path) -> Iterator[None]:
                 folder.mkdir(exist_ok=True)
                 stack.callback(_remove_if_empty, folder)
             stack.enter_context(_locked(path))
-            for lock in path.parent.glob(f".*{_LOCK}"):
-                with suppress(OSError), _locked(lock.with_name(lock.name[1 : -len(_LOCK)])):
+            for lock in path.parent.glob(f".*{LOCK_SUFFIX}"):
+                with suppress(OSError), _locked(lock.with_name(lock.name[1 : -len(LOCK_SUFFIX)])):
                     pass
         except BlockingIOError as error:
             raise OutputError(
@@ -79,7 +77,7 @@ def _remove_if_empty(folder: Path) -> None:
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
     """Whoever holds the lock knows that any partial file of `path` is a dead run's."""
-    with _holding(path.with_name(f".{path.name}{_LOCK}")):
+    with _holding(path.with_name(f".{path.name}{LOCK_SUFFIX}")):
         for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
             partial.unlink(missing_ok=True)
         yield

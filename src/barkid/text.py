@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import BinaryIO
 
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DIGITS = re.compile(r"(\d+)")
 # Control characters, and the stand-ins for file-name bytes that are not valid text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -41,6 +42,7 @@ def encodable(text: str) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Such as `1 tree` or `1,200 trees`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -57,6 +59,7 @@ def guard_cell(text: str) -> str:
 
 
 def unguard_cell(text: str) -> str:
+    """Undo `guard_cell`, and leave any other apostrophe alone."""
     return text[1:] if text.startswith("'") and guard_cell(text[1:]) == text else text
 
 

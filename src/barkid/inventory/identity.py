@@ -6,9 +6,10 @@ apart is put to the user. No threshold and no order of rows has a part in it.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TypeAlias
 
 from barkid.errors import DataError
@@ -21,8 +22,9 @@ ROWS_DISAGREE = "its rows disagree on"
 
 Reader: TypeAlias = Callable[[Row], str]
 
-# Measures, times, addresses and sentences describe a photo or a visit, and never name a place.
+# Measures, times, addresses and sentences describe a photo or a visit, and seldom name a place.
 _NOT_A_GROUP = re.compile(r"[+-]?\d+[.,]\d+|.*\d:\d\d.*|.*://.*|(\S+\s+){5}.*", re.DOTALL)
+_POINT_ZERO = re.compile(r"(?<![^/])(\d+)[.,]0+(?![^/])")
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,16 @@ class Evidence:
     """Plots and the like, in which trees may be numbered afresh; the smallest first."""
     species: Reader
     position: Callable[[Row], Position | None]
+    is_position_trusted: bool
+    """If not, rows that lie far apart bring a warning, and not a refusal."""
+    visits: dict[str, Reader]
+    """The day, and a form's own row. Two visits are one tree, but the user is told."""
     other_columns: Sequence[str]
     """Those that barkid does not know, any of which could be a kind of plot."""
     is_users_choice: bool
     """The user named the tag's columns."""
+    is_spelt_exactly: bool
+    """barkid wrote the tags, so T3 and t3 are two."""
     may_merge: bool
     """True when learning: two trees taken for one are only held out together."""
 
@@ -55,6 +63,7 @@ class TreeRows:
 
     @property
     def name(self) -> str:
+        """The tag, after whatever tells it from other trees with that tag."""
         return joined_name([*self.qualifiers, self.tag])
 
 
@@ -65,13 +74,12 @@ def joined_name(parts: Sequence[str]) -> str:
 
 def group_rows(rows: Sequence[Row], evidence: Evidence, progress: Progress) -> list[TreeRows]:
     """The trees of those rows that have a tag. Raises `DataError` where that is ambiguous."""
-    tagged = [row for row in rows if evidence.tag(row)]
-    trees = [TreeRows(tag, [], it) for tag, it in _divide(tagged, evidence.tag, progress).items()]
+    trees = _by_tag(rows, evidence, progress)
     used = list(evidence.tag_columns)
     for column, read in evidence.places.items():
         if evidence.is_users_choice:
             break
-        repeats = any(len(_values(tree.rows, read)) > 1 for tree in trees if tree.rows[1:])
+        repeats = any(_differs(tree, read) for tree in trees)
         if not evidence.may_merge:
             _refuse_blanks(trees, column, read, rows, everywhere=repeats)
         if repeats:
@@ -82,14 +90,15 @@ def group_rows(rows: Sequence[Row], evidence: Evidence, progress: Progress) -> l
             f"Tree numbers repeat, so a tree is {'/'.join(used)}. --tree-column chooses otherwise."
         )
     trees = _by_species(trees, evidence, progress)
-    _check_what_remains([it for it in trees if it.rows[1:]], used, evidence, progress)
+    _check_what_remains(trees, used, evidence, progress)
     order = {id(row): number for number, row in enumerate(rows)}
     return sorted(trees, key=lambda tree: order[id(tree.rows[0])])
 
 
+@lru_cache(maxsize=65_536)
 def _same(text: str) -> str:
     """Equal for T3 and t3, and for 1 and the 1.0 that a spreadsheet makes of it."""
-    return re.sub(r"(?<![^/])(\d+)[.,]0+(?![^/])", r"\1", text).casefold()
+    return _POINT_ZERO.sub(r"\1", text).casefold()
 
 
 def _spellings(texts: Iterable[str], progress: Progress) -> dict[str, str]:
@@ -107,29 +116,34 @@ def _spellings(texts: Iterable[str], progress: Progress) -> dict[str, str]:
     return {text: alike[0] for alike in variants.values() for text in alike}
 
 
-def _divide(rows: Sequence[Row], read: Reader, progress: Progress) -> dict[str, list[Row]]:
-    texts = list(map(read, rows))
-    spelling, groups = _spellings(texts, progress), defaultdict(list)
-    for text, row in zip(texts, rows, strict=True):
-        groups[spelling[text]].append(row)
-    return groups
+def _by_tag(rows: Sequence[Row], evidence: Evidence, progress: Progress) -> list[TreeRows]:
+    tags, groups = list(map(evidence.tag, rows)), defaultdict(list)
+    spelling = {} if evidence.is_spelt_exactly else _spellings(tags, progress)
+    for tag, row in zip(tags, rows, strict=True):
+        if tag:
+            groups[spelling.get(tag, tag)].append(row)
+    return [TreeRows(tag, [], own) for tag, own in groups.items()]
 
 
-def _values(rows: Iterable[Row], read: Reader) -> set[str]:
-    return {_same(text) for row in rows if (text := read(row))}
+def _differs(tree: TreeRows, read: Reader) -> bool:
+    """Whether its rows hold more than one value, blanks apart."""
+    texts = set(map(read, tree.rows))
+    return len(texts) > 1 and len({_same(text) for text in texts if text}) > 1
 
 
 def _refuse_blanks(
     trees: list[TreeRows], column: str, read: Reader, rows: Sequence[Row], *, everywhere: bool
 ) -> None:
     """Unless `everywhere`, a blank place is refused only where it may hide a second tree."""
+    if all(map(read, rows)):
+        return
     # People write a plot only on its first row.
     filled_down, above = {}, ""
     for row in rows:
         filled_down[id(row)] = above = read(row) or above
     for tree in trees:
         blank = next((row for row in tree.rows if not read(row)), None)
-        if blank and (everywhere or len(_values(tree.rows, lambda row: filled_down[id(row)])) > 1):
+        if blank and (everywhere or _differs(tree, lambda row: filled_down[id(row)])):
             raise _blank(blank, column, tree)
 
 
@@ -156,6 +170,9 @@ def _by_place(trees: list[TreeRows], read: Reader, progress: Progress) -> list[T
 def _by_species(trees: list[TreeRows], evidence: Evidence, progress: Progress) -> list[TreeRows]:
     divided, split = [], []
     for tree in trees:
+        if len(set(map(evidence.species, tree.rows))) == 1:
+            divided.append(tree)
+            continue
         groups = defaultdict(list)
         for row in tree.rows:
             groups[fold(evidence.species(row))].append(row)
@@ -180,24 +197,36 @@ def _by_species(trees: list[TreeRows], evidence: Evidence, progress: Progress) -
 def _check_what_remains(
     trees: list[TreeRows], used: list[str], evidence: Evidence, progress: Progress
 ) -> None:
-    """`trees` have several rows each. Refuse, or say, if they disagree on anything else."""
+    """Refuse, or say, if the rows of a tree disagree on anything else."""
     readers = {it: Row.reader(it) for it in evidence.other_columns} | evidence.places
     differing = {
         column: found
-        for column, read in sorted(readers.items())
-        if (found := [tree for tree in trees if len(_values(tree.rows, read)) > 1])
+        for column, read in sorted((readers | evidence.visits).items())
+        if (found := [tree for tree in trees if _differs(tree, read)])
     }
-    groupings = [it for it in differing if _could_group(differing[it], readers[it])]
+    groupings = [
+        column
+        for column, found in differing.items()
+        if column in evidence.places
+        or (column in readers and _could_group(readers[column], found, trees))
+    ]
     options = " ".join(f'--tree-column "{column}"' for column in used)
-    for tree in trees:
-        if far := _far_apart(tree.rows, evidence):
+    far = {tree: rows for tree in trees if tree.rows[1:] and (rows := _far_apart(tree, evidence))}
+    for tree, (first, second) in far.items():
+        if evidence.is_position_trusted:
             causes = [it for it, found in differing.items() if tree in found and it in groupings]
             advice = f'give --tree-column "{causes[0]}" {options}' if causes else "renumber one"
             raise DataError(
-                f"{far[0].where} and line {far[1].line} are both tree {tree.name}, but far apart"
+                f"{first.where} and line {second.line} are both tree {tree.name}, but far apart"
                 f"{f', and differ in {some(causes)}' if causes else ''}. If they are two trees, "
                 f"{advice}. If a position is wrong, correct it or give --ignore-table-positions."
             )
+        tree.warnings.append(f"{ROWS_DISAGREE} the position")
+    if far:
+        progress.notice(
+            f"Rows that lie far apart are taken as one tree: {some(it.name for it in far)}. If "
+            "they are two, renumber one or name their columns with --tree-column."
+        )
     if groupings and not (evidence.is_users_choice or evidence.may_merge):
         tree, column = differing[groupings[0]][0], groupings[0]
         raise DataError(
@@ -214,16 +243,18 @@ def _check_what_remains(
             tree.warnings.append(f"{ROWS_DISAGREE} {column}")
 
 
-def _could_group(trees: list[TreeRows], read: Reader) -> bool:
-    """Whether a column that differs within each of `trees` could name plots."""
-    values = [text for tree in trees for text in {read(row) for row in tree.rows} if text]
+def _could_group(read: Reader, differing: list[TreeRows], trees: list[TreeRows]) -> bool:
+    """Whether a column that has several values within each of `differing` could name plots."""
+    uses = Counter(text for tree in trees for text in set(map(read, tree.rows)) if text)
     # A place holds many trees, while a row's own number or remark is never seen in a second.
-    is_each_rows_own = len(trees) > 1 and len(set(values)) == len(values)
-    return not is_each_rows_own and not all(map(_NOT_A_GROUP.fullmatch, values))
+    if len(differing) > 1 and max(uses.values()) == 1:
+        return False
+    # Compartments 4.1 and 4.2 look like measures, but each of them recurs.
+    return min(uses.values()) > 1 or not all(map(_NOT_A_GROUP.fullmatch, uses))
 
 
-def _far_apart(rows: list[Row], evidence: Evidence) -> tuple[Row, Row] | None:
-    located = {position: row for row in rows if (position := evidence.position(row))}
+def _far_apart(tree: TreeRows, evidence: Evidence) -> tuple[Row, Row] | None:
+    located = {position: row for row in tree.rows if (position := evidence.position(row))}
     if centre := middle(list(located)):
         for position, row in located.items():
             if centre.is_far_from(position):

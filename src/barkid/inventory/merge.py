@@ -1,7 +1,6 @@
 """Several inventories as one."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,9 +8,7 @@ from dataclasses import replace
 from barkid.errors import DataError
 from barkid.inventory.trees import Inventory, Tree
 from barkid.progress import Progress
-from barkid.text import count, fold, some
-
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+from barkid.text import UUID, count, fold, some
 
 
 def merge(parts: Sequence[tuple[str, Inventory]], progress: Progress) -> Inventory:
@@ -57,9 +54,11 @@ def merge(parts: Sequence[tuple[str, Inventory]], progress: Progress) -> Invento
 
 def _marks(tree: Tree) -> list[object]:
     """Two records that share any of these are of one tree."""
-    photos = [os.path.realpath(photo.path) for photo in tree.photos if not photo.error]
-    marks: list[object] = [(name, photo) for name in (tree.tag, tree.name) for photo in photos]
-    return [*marks, *filter(None, [tree.occurrence_id, _UUID.search(tree.tag) and tree.tag])]
+    # A later export repeats the trees whose photos are missing, or were never taken, too.
+    proofs: list[object] = [os.path.realpath(photo.path) for photo in tree.photos]
+    proofs += [tree.position] if tree.position and not tree.photos else []
+    marks: list[object] = [(name, proof) for name in (tree.tag, tree.name) for proof in proofs]
+    return [*marks, *filter(None, [tree.occurrence_id, UUID.search(tree.tag) and tree.tag])]
 
 
 def _combined(first: Tree, second: Tree, sources: str) -> Tree:

@@ -42,7 +42,7 @@ def position_in(metadata: Metadata) -> Position | None:
 
 def middle(fixes: Sequence[Position]) -> Position | None:
     """The fix nearest the median, which one stale fix cannot move. Their order does not matter."""
-    if len(fixes) < 2:
+    if len(set(fixes)) < 2:
         return next(iter(fixes), None)
     axes = zip(*((it.latitude, it.longitude) for it in fixes), strict=True)
     median = Position(*(sorted(axis)[len(fixes) // 2] for axis in axes))
@@ -66,17 +66,18 @@ def locate(
         return recorded or centre, warnings
     metres = recorded.metres_to(centre)
     distance = f"{metres:.0f} m" if metres < 2000 else f"{metres / 1000:,.0f} km"
-    if all(slip.is_far_from(centre) for slip in _slips(recorded)):
+    if not is_slip(recorded, centre):
         return recorded, [*warnings, f"{FAR_FROM_PHOTOS} ({distance})"]
     cause = "it has a wrong sign or swapped coordinates, so the photos' is used"
     return centre, [*warnings, f"{FAR_FROM_PHOTOS} ({distance}); {cause}"]
 
 
-def _slips(position: Position) -> list[Position]:
-    degrees = position.latitude, position.longitude
-    return [
-        Position(north * first, east * second)
+def is_slip(written: Position, meant: Position) -> bool:
+    """Whether `written` is `meant` with a wrong sign, or with its coordinates swapped."""
+    degrees = written.latitude, written.longitude
+    return any(
+        not Position(north * first, east * second).is_far_from(meant)
         for first, second in (degrees, degrees[::-1])
         for north in (1, -1)
         for east in (1, -1)
-    ]
+    )

@@ -1,8 +1,7 @@
 """From whatever a user names to an `Inventory`. Every job starts here."""
 
-import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from barkid.inventory.readers.joins import odk_files
 from barkid.inventory.readers.locator import Locator
 from barkid.inventory.readers.table import read_table
 from barkid.inventory.trees import Inventory
-from barkid.photos.finder import list_files, require_photos
+from barkid.photos.finder import absolute, link_resolver, list_files, require_photos
 from barkid.progress import Progress
 from barkid.text import count, some
 
@@ -58,15 +57,18 @@ def read_survey(
     # A table beside exports that nobody named is a review of them.
     has_exports = bool(exported.files and (named_exports or not tables))
     parts = [("field app", exported)] if has_exports else []
+    stems = Counter(table.stem for table in tables)
     for table in tables:
+        name = table.stem if stems[table.stem] == 1 else absolute(table).parent.name
         locator = Locator(table, [Path(it) for it in options.photos], found)
-        parts.append((table.stem, read_table(table, options, purpose, locator, progress)))
+        parts.append((name, read_table(table, options, purpose, locator, progress)))
 
     is_any_found = any(not photo.error for _, it in parts for photo in it.photos)
     if not (is_any_found or exported.files):
         require_photos(roots, found)
-    claimed = {os.path.realpath(photo.path) for _, it in parts for photo in it.photos}
-    unclaimed = [it for it in found if os.path.realpath(it.path) not in claimed] if parts else found
+    real_path = link_resolver()
+    claimed = {real_path(photo.path) for _, it in parts for photo in it.photos}
+    unclaimed = [it for it in found if real_path(it.path) not in claimed] if parts else found
     if ways == {FOLDERS}:
         listing = replace(rest, photos=unclaimed)
         remainder = folders.read_tree_folders(listing, roots, options.tree_depth, progress)
@@ -81,7 +83,7 @@ def read_survey(
     inventory = replace(merge(parts, progress), loose_photos=remainder.loose_photos)
     inventory.files += exported.files
     if named:
-        _flag_shared_photos(inventory)
+        _flag_shared_photos(inventory, real_path)
     if loose := inventory.loose_photos:
         progress.notice(
             f"Left out {count(len(loose), 'photo')} in no tree's row or folder: "
@@ -118,9 +120,9 @@ def named_files(data: PathLike, options: TableOptions | None) -> list[Path]:
     return [Path(data), *child, *odk_files(Path(data))]
 
 
-def _flag_shared_photos(inventory: Inventory) -> None:
+def _flag_shared_photos(inventory: Inventory, real_path: Callable[[str], str]) -> None:
     files = [
-        {os.path.realpath(photo.path) for photo in tree.photos if not photo.error}
+        {real_path(photo.path) for photo in tree.photos if not photo.error}
         for tree in inventory.trees
     ]
     claims = Counter(file for own in files for file in own)

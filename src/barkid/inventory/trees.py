@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 from barkid.inventory.position import Position
@@ -23,6 +24,12 @@ _NO_ANSWER = re.compile(
 )
 _NO_SPECIES = re.compile(
     r"(others?|dead|standingdead|snag|stump|missing|nota?|no)(trees?|species)?"
+    # What people write when they take the column for a tick box.
+    r"|yes|ok|okay|[xyn]|true|false|correct|wrong|confirmed|checked|agreed?|same|ditto|na|nd|dk"
+)
+_HEDGED = re.compile(
+    r"(unknown|unidentified|others?|maybe|perhaps|probably|possibly|not)(?![^\W\d_])|spp?\W*\d",
+    re.IGNORECASE,
 )
 
 
@@ -98,9 +105,11 @@ class Inventory:
 
 
 def is_other(label: str) -> bool:
+    """Whether it is the label `OTHER`, however it is spelt."""
     return fold(label) == OTHER
 
 
+@lru_cache(maxsize=8192)
 def is_answer(text: str | None) -> bool:
     """False for a blank, and for what people write in place of one: `?`, `oak?`, `not sure`."""
     letters = _letters(text or "")
@@ -108,8 +117,9 @@ def is_answer(text: str | None) -> bool:
 
 
 def is_species_name(text: str | None) -> bool:
-    """As `is_answer`, but also false for answers that name no species: `other`, `dead tree`."""
-    return is_answer(text) and not _NO_SPECIES.fullmatch(_letters(text or ""))
+    """As `is_answer`, but also false for answers that name no species: `other`, `yes`."""
+    text = text or ""
+    return is_answer(text) and not (_NO_SPECIES.fullmatch(_letters(text)) or _HEDGED.match(text))
 
 
 def _letters(text: str) -> str:

@@ -1,17 +1,20 @@
 """Finding the photos under the paths that a user names, in one walk."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
 from barkid.errors import DataError
-from barkid.files import PHOTO_SUFFIXES, PathLike
+from barkid.files import LOCK_SUFFIX, PHOTO_SUFFIXES, PathLike
 from barkid.photos.photo import Photo
 from barkid.text import natural_order, some
 
+MISSING = "the photo is missing"
+"""The `error` of a photo that a table names, and that is nowhere to be found."""
 MAX_PHOTOS = 2_000_000
 # Reported, not passed over in silence: a user would take them for photos that were done.
 RAW_SUFFIXES = frozenset({".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".rw2", ".raf"})
@@ -55,16 +58,31 @@ def require_photos(roots: Sequence[Path], photos: list[Photo]) -> list[Photo]:
 
 
 def is_photo_name(name: str) -> bool:
+    """Whether it ends as a photo's file does."""
     return name[name.rfind(".") :].lower() in PHOTO_SUFFIXES
 
 
 def is_hidden(name: str) -> bool:
+    """Whether a system, and not a person, keeps this file or folder."""
     return name.startswith(".") or name in _HOUSEKEEPING
 
 
 def absolute(path: PathLike) -> Path:
     """Links are not followed, so they keep the names that people gave them."""
     return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def link_resolver() -> Callable[[str], str]:
+    """A function like `os.path.realpath` for many photos, which resolves each folder once."""
+    real_folder = cache(os.path.realpath)
+
+    @cache
+    def real_path(path: str) -> str:
+        folder, name = os.path.split(path)
+        is_plain = is_photo_name(name) and not os.path.islink(path)  # noqa: PTH114
+        return os.path.join(real_folder(folder), name) if is_plain else os.path.realpath(path)  # noqa: PTH118
+
+    return real_path
 
 
 def common_folder(roots: Sequence[Path]) -> Path | None:
@@ -123,7 +141,8 @@ class _Walk:
         # A Mac keeps .IMG_1.jpg.icloud in place of a photo that it has not downloaded.
         stubs = {name[1 : -len(_IN_ICLOUD)] for name in listed if name.endswith(_IN_ICLOUD)}
         in_icloud = set(filter(is_photo_name, stubs)) - set(shown)
-        if not shown and not in_icloud:
+        # A folder that a run has just made for its output holds only the lock.
+        if not (shown or in_icloud or any(name.endswith(LOCK_SUFFIX) for name in listed)):
             self._listing.empty_folders.append(folder)
         stems = {name.rpartition(".")[0] for name in shown if is_photo_name(name)}
         found: _Nested = []

@@ -9,11 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+import msgspec
+
 from barkid.errors import OutputError
 from barkid.files import PathLike, as_paths, relative_to, write_whole
-from barkid.inventory.occurrence import occurrence_id
+from barkid.inventory.occurrence import OCCURRENCE_ID, occurrence_id
 from barkid.inventory.read import named_files
+from barkid.inventory.readers.sheets import column_key
 from barkid.inventory.report_paths import ReportPaths
+from barkid.inventory.withholding import has_position
 from barkid.model.naming import DEFAULT_TOP
 from barkid.model.results import Identification, Status
 from barkid.model.runtime import Model, Sources, as_model
@@ -135,6 +139,24 @@ def _way_to_show_paths(
     return str
 
 
+def _names_hide_tags(survey: Survey) -> bool:
+    """If so, a table that is given back could not make the same occurrenceIDs from the names."""
+    return any(
+        tree.name != tree.tag or (survey.withholder and has_position(tree.name))
+        for tree in survey.inventory.trees
+    )
+
+
+def _with_occurrence_ids(survey: Survey) -> tuple[str, Iterable[TreeResult]]:
+    """The column for them, which is the user's own if there is one, and results that fill it."""
+    own = (it for it in survey.columns if column_key(it) == column_key(OCCURRENCE_ID))
+    column = next(own, OCCURRENCE_ID)
+    return column, (
+        msgspec.structs.replace(result, columns=result.columns | {column: occurrence_id(tree)})
+        for tree, result, _ in survey.tree_results()
+    )
+
+
 def _write(
     file: BinaryIO, survey: Survey, format: str, publication: Publication, path: Path | None
 ) -> None:
@@ -150,10 +172,12 @@ def _write(
         rows.write_geojson(file, results)
     elif format == "csv":
         top = min(survey.options.top, len(survey.model.species.names))
+        columns = survey.columns if survey.has_trees else None
+        if columns is not None and _names_hide_tags(survey):
+            column, results = _with_occurrence_ids(survey)
+            columns = list(dict.fromkeys([*columns, column]))
         # Programs that read a pipe would take the byte-order mark for part of the first name.
-        rows.write_table(
-            file, results, top, survey.columns if survey.has_trees else None, mark=bool(path)
-        )
+        rows.write_table(file, results, top, columns, mark=bool(path))
     elif format == "table" and survey.has_trees:
         write_terminal_table(file, results, "Tree", [tree.name for tree in inventory.trees])
     elif format == "table":

@@ -1,6 +1,5 @@
 """From the rows of each tree to a `Tree`: the last step of every reader of tables."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -19,18 +18,14 @@ from barkid.inventory.readers.headers import (
     TREE_NAMES,
     Headers,
     is_measure,
+    is_result_column,
 )
-from barkid.inventory.readers.sheets import Row, column_key
-from barkid.inventory.trees import GROUPING, SEVERAL, Grouping, Inventory, Tree
+from barkid.inventory.readers.sheets import Row, column_key, filled_cells
+from barkid.inventory.trees import GROUPING, SEVERAL, Grouping, Inventory, Tree, is_answer
 from barkid.progress import Progress
 from barkid.text import fold
 
-_RESULT_COLUMN = re.compile(
-    "path|tree|photos|status|species|confidence|common_name|genus|candidates|warnings|error"
-    "|identified_by|model_status|model_species|recorded_species|confirmed_species|latitude"
-    r"|longitude|taken_at|(candidate|probability)_\d+",
-    re.IGNORECASE,  # As GDAL and databases ignore case.
-)
+_GROUPINGS = {str(it): it for it in Grouping}
 _UNDERSTOOD = frozenset(
     map(column_key, [*PLACE_NAMES, *TREE_NAMES, *DATE_NAMES, "tag", OCCURRENCE_ID])
 )
@@ -64,12 +59,11 @@ def assemble(
 
     def tree_of(group: TreeRows) -> Tree:
         rows, read = group.rows, roles.position and roles.position.read
-        grouping = rows[0].text(grouping_column)
         return Tree(
             group.name,
             list({photo.path: photo for row in rows for photo in row.photos}.values()),
             group.tag,
-            grouping=Grouping(grouping) if grouping in tuple(Grouping) else None,
+            grouping=_GROUPINGS.get(rows[0].text(grouping_column)),
             recorded_species=_one_value(group, roles.species, "recorded"),
             confirmed_as=_one_value(group, roles.confirmed, "confirmed"),
             position=middle(list(filter(None, map(read, rows)))) if read else None,
@@ -95,17 +89,16 @@ def _one_value(group: TreeRows, column: str | None, verb: str) -> str | None:
     """The cell that holds for the whole tree, in whichever of its rows it is written."""
     if not column:
         return None
-    values = {
-        fold(text): text
-        for text in sorted((row.text(column) for row in group.rows), reverse=True)
-        if text
-    }
-    if len(values) > 1:
-        first, second, *_ = dict.fromkeys(filter(None, (row.text(column) for row in group.rows)))
+    texts = list(dict.fromkeys(filled_cells(column, group.rows)))
+    if len(texts) < 2:
+        return next(iter(texts), None)
+    # A `?` on one row takes nothing from a name on another.
+    first, *others = answers = list(filter(is_answer, texts)) or [min(texts)]
+    if second := next((it for it in others if fold(it) != fold(first)), None):
         raise DataError(
             f"{group.rows[-1].where}: tree {group.name} is {verb} as both {first} and {second}."
         )
-    return next(iter(values.values()), None)
+    return min(answers)
 
 
 def _passed_through(headers: Headers, roles: Roles) -> dict[str, str]:
@@ -115,18 +108,18 @@ def _passed_through(headers: Headers, roles: Roles) -> dict[str, str]:
     used = roles.position.columns if roles.position else ()
     taken.update(it for it in used if column_key(it) in ("latitude", "longitude"))
     if roles.is_barkids:
-        taken.update(it for it in columns if _RESULT_COLUMN.fullmatch(it))
+        taken.update(it for it in columns if is_result_column(it))
     # Results keep this name for the accuracy of the position that they give.
     is_unused = roles.position is None or roles.position.accuracy_column != ACCURACY
     passed = {}
     for column in (column for column in columns if column not in taken):
         name = f"table_{column}" if column == ACCURACY and is_unused else column
-        while _RESULT_COLUMN.fullmatch(name) or (name != column and name in columns):
+        while is_result_column(name) or (name != column and name in columns):
             name = f"table_{name}"
         passed[column] = name
     return passed
 
 
 def _joined(rows: Iterable[Row], column: str) -> str:
-    cells = (row.cells.get(column, "") for row in rows)
-    return SEVERAL.join(dict.fromkeys(cell for cell in cells if cell.strip()))
+    cells = {row.cells.get(column, ""): None for row in rows}
+    return SEVERAL.join(filter(str.strip, cells))

@@ -8,6 +8,7 @@ from barkid.errors import DataError
 from barkid.progress import Progress
 
 _ORDERS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y"}
+_UNSEPARATED = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)")
 _PLAIN_FORMS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
@@ -35,7 +36,8 @@ def read_dates(
 
 
 def _read_all(texts: list[str], form: str) -> tuple[str, ...] | None:
-    parts = (re.findall(r"\d+|[^\W\d]+", text)[:3] for text in texts)
+    spaced = (_UNSEPARATED.sub(r"\1 \2 \3", text) for text in texts)
+    parts = (re.findall(r"\d+|[^\W\d]+", text)[:3] for text in spaced)
     try:
         return tuple(datetime.strptime(" ".join(it), form).date().isoformat() for it in parts)
     except ValueError:

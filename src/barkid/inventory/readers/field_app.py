@@ -18,7 +18,7 @@ from barkid.inventory.readers.headers import ACCURACY, CONFIRMED, Headers
 from barkid.inventory.readers.sheets import Row, Sheet, check_size, csv_sheet
 from barkid.inventory.trees import Inventory
 from barkid.photos.archive import find_member, is_file, open_archive
-from barkid.photos.finder import Listing, absolute
+from barkid.photos.finder import MISSING, Listing, absolute
 from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.text import count, some
@@ -199,6 +199,4 @@ def _with_photo(row: Row, tables: Iterable[Path]) -> Row:
     places = (table.parent / name for table in tables)
     own = next(places)
     found = own if is_file(own) else next(filter(is_file, places), None)
-    return replace(
-        row, photos=(Photo(str(found or own), error=None if found else "the photo is missing"),)
-    )
+    return replace(row, photos=(Photo(str(found or own), error=None if found else MISSING),))

@@ -26,7 +26,10 @@ Folders: TypeAlias = tuple[str, ...]
 ONLY_A_DATE = "its folder is named by a date, and may hold several trees"
 
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
-_MONTH_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH_NAME = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
 _DATE = "|".join(
     [
         rf"{_YEAR}[-_. /](?:{_MONTH}|{_MONTH_NAME})[-_. /]{_DAY}",
@@ -54,8 +57,12 @@ def read_tree_folders(
     has_photos = {folders[:end] for folders in members for end in range(len(folders) + 1)}
     _report_links(listing, progress)
     trees = _trees(members, depth)
+    innermost = members.keys() - {folders[:-1] for folders in has_photos}
     for folder in listing.empty_folders:
-        for name, tree in _trees({_within(folder, top): []}, depth).items():
+        within = _within(folder, top)
+        if within[1:] and within[:-1] in innermost and not _ANY_VISIT.match(f"/{within[-1]}"):
+            continue  # Such as `t1/edited`, beside the photos of t1.
+        for name, tree in _trees({within: []}, depth).items():
             tree.photos.append(Photo(str(folder), error="the folder holds no photos"))
             trees.setdefault(name, tree)
     beside = {_within(file.parent, top) for file in listing.other_files} - has_photos - {()}

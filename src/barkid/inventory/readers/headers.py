@@ -27,12 +27,25 @@ _MEASURE = re.compile(
     r"(?:tree|stem)?(?:dbh|gbh|cbh|diameter|girth|circumference|height|basalarea)"
     rf"(?:atbreastheight)?\d?{_UNIT}"
 )
+# A bare `row`, `name` or `type` may be an orchard's row, a park's name or a kind of plot.
 _OF_A_PHOTO = re.compile(
-    r"(?:photo|image|picture|file)?(?:id|no|nr|number|name|index|row|side|face|aspect|view|angle"
-    r"|direction|bearing|distance|width|size|type|format|time|datetime|timestamp|camera|phone"
-    r"|photographer|notes?|comments?|remarks?|caption|description|quality|split|fold|stem|url"
+    r"(?:photo|image|picture|file)(?:name|row|type)?"
+    r"|(?:photo|image|picture|file)?(?:id|no|nr|number|index|side|face|aspect|view|angle"
+    r"|direction|bearing|distance|width|size|format|time|datetime|timestamp|camera|phone"
+    r"|notes?|comments?|remarks?|caption|description|quality|split|fold|stem|url"
     r"|fid|objectid|globalid|uuid|column1|unnamed0|altitude|elevation)?"
 )
+_RESULT_COLUMN = re.compile(
+    "path|tree|photos|status|species|confidence|common_name|genus|candidates|warnings|error"
+    "|identified_by|model_status|model_species|recorded_species|confirmed_species|latitude"
+    r"|longitude|taken_at|(candidate|probability)_\d+",
+    re.IGNORECASE,  # As GDAL and databases ignore case.
+)
+
+
+def is_result_column(name: str) -> bool:
+    """Whether barkid's own results have a column of this name."""
+    return bool(_RESULT_COLUMN.fullmatch(name))
 
 
 def is_measure(header: str) -> bool:
@@ -64,6 +77,7 @@ class Headers:
 
     @property
     def columns(self) -> list[str]:
+        """Their names, the tree's own first."""
         return list(self.proper)
 
     def matching(self, names: Iterable[str]) -> list[str]:

@@ -24,7 +24,7 @@ PARENT_ID = "\nparent"
 """The same for the row above it, such as its plot's submission."""
 
 _SUFFIXES = "|".join(re.escape(suffix) for suffix in PHOTO_SUFFIXES)
-_BETWEEN_PHOTOS = re.compile(rf"({_SUFFIXES})\s*[|;,\n]\s*", re.IGNORECASE)
+_BETWEEN_PHOTOS = re.compile(rf"({_SUFFIXES})\s*[|;,\n]\s*| \| ", re.IGNORECASE)
 
 
 class JoinedRows:
@@ -45,16 +45,13 @@ class JoinedRows:
         self.columns_below = {name for sheet in below for name in self._names[sheet].values()}
         self._ids = {sheet: self._row_ids(sheet) for sheet in (tree_sheet, *above[:1])}
         self._split, self._fold = self.headers.find("split"), self.headers.find("fold")
-        locator.expect(
-            (
-                name
-                for sheet in layout.photo_columns
-                for row in sheet.rows
-                for name in self._written(sheet, row)
-            ),
-            is_kobo=layout.source is KOBO,
-        )
-        self.rows = list(self._kept(progress))
+        written = {
+            sheet: [_photo_names(row, columns) for row in sheet.rows]
+            for sheet, columns in layout.photo_columns.items()
+        }
+        every_name = (name for rows in written.values() for names in rows for name in names)
+        locator.expect(every_name, is_kobo=layout.source is KOBO)
+        self.rows = list(self._kept(written, progress))
 
     def _column_names(self, sheets: list[Sheet]) -> dict[Sheet, dict[str, str]]:
         """What each sheet's columns are called once a row is joined with its parents."""
@@ -84,16 +81,11 @@ class JoinedRows:
             for row in sheet.rows
         }
 
-    def _written(self, sheet: Sheet, row: Row) -> list[str]:
-        cells = (row.raw(column) for column in self._layout.photo_columns[sheet])
-        names = (it for cell in cells for it in _BETWEEN_PHOTOS.sub("\\1\0", cell).split("\0"))
-        return [name for name in names if not is_blank(name)]
-
-    def _kept(self, progress: Progress) -> Iterator[Row]:
+    def _kept(self, written: dict[Sheet, list[list[str]]], progress: Progress) -> Iterator[Row]:
         layout, rejected = self._layout, {}
         link = layout.linked.links.get(layout.tree_sheet)
         for sheet in layout.photo_columns:
-            for row in sheet.rows:
+            for row, names in zip(sheet.rows, written[sheet], strict=True):
                 joined = layout.linked.with_parents(sheet, row)
                 if self._is_rejected(top := next(iter(joined.values()))):
                     rejected[top.line] = top.where
@@ -106,9 +98,9 @@ class JoinedRows:
                 cells[ROW_ID] = self._ids[layout.tree_sheet][joined[layout.tree_sheet].line]
                 if link:
                     cells[PARENT_ID] = self._ids[link.parent][joined[link.parent].line]
-                whole = replace(row, cells=cells)
-                photos = (self._locator.locate(it, whole) for it in self._written(sheet, row))
-                yield replace(whole, photos=tuple(photos))
+                whole = Row(row.sheet, row.line, cells)
+                photos = tuple(self._locator.locate(it, whole) for it in names)
+                yield Row(row.sheet, row.line, cells, photos)
         if rejected:
             progress.notice(
                 f"Left out {count(len(rejected), 'submission')} marked as rejected: "
@@ -129,3 +121,9 @@ class JoinedRows:
             Photo(it.path, error=it.error, split=split, fold=number or None) for it in row.photos
         )
         return replace(row, photos=tuple(photos))
+
+
+def _photo_names(row: Row, columns: list[str]) -> list[str]:
+    """As they are written. A cell may list several."""
+    marked = (_BETWEEN_PHOTOS.sub("\\1\0", row.raw(column)) for column in columns)
+    return [name for cell in marked for name in cell.split("\0") if not is_blank(name)]

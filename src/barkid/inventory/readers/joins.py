@@ -1,6 +1,5 @@
 """Parent and child tables, as ODK, KoBoToolbox and QField export them."""
 
-import glob
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -13,11 +12,11 @@ from barkid.inventory.readers.headers import Headers
 from barkid.inventory.readers.sheets import Row, Sheet, read_sheets
 from barkid.text import some
 
-# The child's column and the parent's, in KoBoToolbox and in ODK.
-FORM_JOINS = (("_parent_index", "_index"), ("PARENT_KEY", "KEY"))
+FORM_JOINS = {"_parent_index": "_index", "PARENT_KEY": "KEY", "ParentGlobalID": "GlobalID"}
+"""A repeat group's column, and its parent's, in KoBoToolbox, ODK and Survey123."""
 _UUID_LENGTH = 32
 _LONGEST_SHEET_NAME = 31
-_LONGEST_HEADER = 1_000_000
+_HEADER_WITHIN_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -30,10 +29,11 @@ class Link:
     parent_rows: dict[str, Row]
 
     def parent_of(self, row: Row) -> Row:
-        if (key := row.raw(self.child_column)) not in self.parent_rows:
+        """The row that a row of the child comes under."""
+        if (key := _key(row, self.child_column)) not in self.parent_rows:
             raise DataError(
-                f"{row.where}: no row of {self.parent.where} has {self.parent_column} '{key}'. "
-                "Export both tables together."
+                f"{row.where}: no row of {self.parent.where} has {self.parent_column} "
+                f"'{row.raw(self.child_column)}'. Export both tables together."
             )
         return self.parent_rows[key]
 
@@ -67,7 +67,8 @@ class LinkedSheets:
         return (self.with_parents(link.parent, link.parent_of(row)) if link else {}) | {sheet: row}
 
     def link(self, child: Sheet, parent: Sheet, child_column: str, parent_column: str) -> None:
-        rows = {row.raw(parent_column): row for row in parent.rows}
+        """Tie the sheets, unless the parent's column repeats a value or it would make a ring."""
+        rows = {_key(row, parent_column): row for row in parent.rows}
         if len(rows) == len(parent.rows) and child not in self.lineage(parent):
             self.links[child] = Link(parent, child_column, parent_column, rows)
 
@@ -76,7 +77,7 @@ def read_linked(
     table: Path, expected: Iterable[str], has_photos: Callable[[Sheet], bool], options: TableOptions
 ) -> LinkedSheets:
     """Read `table` and the files that belong to it, and tie each child sheet to its parent."""
-    expected, join = [*expected, *(name for pair in FORM_JOINS for name in pair)], options.join
+    expected, join = [*expected, *FORM_JOINS, *FORM_JOINS.values()], options.join
 
     def read(paths: Iterable[Path]) -> list[Sheet]:
         return [it for path in paths for it in read_sheets(path, expected, options.encoding)]
@@ -94,6 +95,7 @@ def read_linked(
                 columns = _named_join(child, parent, join) if join else _evident_join(child, parent)
             if columns:
                 linked.link(child, parent, *columns)
+    _refuse_orphans(linked)
     if (named_children or join) and not linked.links:
         raise DataError(
             f"Could not tie the photos' table to {table}: give --join CHILD_COLUMN=PARENT_COLUMN, "
@@ -102,23 +104,46 @@ def read_linked(
     return linked
 
 
+def parent_key_column(sheet: Sheet) -> str | None:
+    """The column that shows the sheet to be a form's repeat group."""
+    return next((it for it in FORM_JOINS if it in sheet.headers), None)
+
+
+def _refuse_orphans(linked: LinkedSheets) -> None:
+    """A repeat group without its form would lose its plots, and keep its rejected rows."""
+    forms = [it for it in linked.sheets if not parent_key_column(it)]
+    for child in linked.sheets:
+        if child.rows and child not in linked.links and (column := parent_key_column(child)):
+            key = FORM_JOINS[column]
+            if form := next((it for it in forms if key in it.headers), None):
+                raise DataError(
+                    f"{child.where} does not fit {form.where}: each {column} must be the {key} of "
+                    "exactly one row. Export both tables together."
+                )
+
+
 def odk_files(table: Path) -> list[Path]:
     """The rest of an ODK export, which is form.csv and a form-group.csv for each repeat group."""
 
-    def header(path: Path) -> list[bytes]:
+    def keys_in(path: Path) -> set[bytes]:
         with suppress(OSError), path.open("rb") as file:
-            return re.findall(rb"\w+", file.readline(_LONGEST_HEADER))
-        return []
+            return set(re.findall(rb"\b(?:PARENT_)?KEY\b", file.read(_HEADER_WITHIN_BYTES)))
+        return set()
 
-    if table.suffix.lower() != ".csv" or b"KEY" not in header(table):
+    if table.suffix.lower() != ".csv" or not keys_in(table):
         return []
-    form = table
-    if b"PARENT_KEY" in header(table):
-        parents = [it for it in table.parent.glob("*.csv") if table.stem.startswith(f"{it.stem}-")]
-        form = min(parents, key=lambda it: len(it.name), default=table)
-    groups = sorted(table.parent.glob(f"{glob.escape(form.stem)}-*.csv"))
-    files = [form, *(path for path in groups if b"PARENT_KEY" in header(path))]
-    return [path for path in files if path != table]
+    keys = {path: keys_in(path) for path in sorted({table, *table.parent.glob("*.csv")})}
+    forms = [path for path, own in keys.items() if own == {b"KEY"}]
+
+    def form_of(path: Path) -> Path:
+        """trees-2026-stem.csv belongs to trees-2026.csv, although trees.csv may be there too."""
+        is_group = b"PARENT_KEY" in keys[path]
+        above = [it for it in forms if is_group and path.stem.startswith(f"{it.stem}-")]
+        return max(above, key=lambda it: len(it.stem), default=path)
+
+    form = form_of(table)
+    groups = [path for path in keys if path != form and form_of(path) == form]
+    return [path for path in (form, *groups) if path != table]
 
 
 def _kobo_parent(child: Sheet, sheets: list[Sheet]) -> list[Sheet]:
@@ -143,16 +168,22 @@ def _kobo_parent(child: Sheet, sheets: list[Sheet]) -> list[Sheet]:
 
 
 def _values(sheet: Sheet, column: str) -> set[str]:
-    return {row.raw(column) for row in sheet.rows}
+    return {_key(row, column) for row in sheet.rows}
+
+
+def _key(row: Row, column: str) -> str:
+    """GIS programs write one UUID in either case, and with or without braces."""
+    text = row.raw(column)
+    return text.strip("{}").lower() if len(text) >= _UUID_LENGTH else text
 
 
 def _form_join(child: Sheet, parent: Sheet) -> tuple[str, str] | None:
-    kobo, odk = FORM_JOINS
-    if kobo[0] in child.columns and kobo[1] in parent.columns:
-        return kobo
-    if odk[0] in child.columns and odk[1] in parent.columns:
-        return odk if _values(child, odk[0]) & _values(parent, odk[1]) else None
-    return None
+    column = parent_key_column(child)
+    if not column or (key := FORM_JOINS[column]) not in parent.headers:
+        return None
+    # `_kobo_parent` has chosen the parent already. Other forms' keys are unique to one sheet.
+    is_parent = key == "_index" or _values(child, column) & _values(parent, key)
+    return (column, key) if is_parent else None
 
 
 def _named_join(child: Sheet, parent: Sheet, join: str) -> tuple[str, str] | None:
@@ -165,12 +196,12 @@ def _named_join(child: Sheet, parent: Sheet, join: str) -> tuple[str, str] | Non
 def _evident_join(child: Sheet, parent: Sheet) -> tuple[str, str] | None:
     """Small numbers match by chance, so only UUIDs or a shared tree column count."""
     for child_column in child.columns:
-        keys = _values(child, child_column)
-        are_uuids = all(len(key) >= _UUID_LENGTH for key in keys)
+        are_uuids = all(len(_key(row, child_column)) >= _UUID_LENGTH for row in child.rows)
         for parent_column in parent.columns:
             both_name_trees = child_column.lower() == parent_column.lower() and (
                 child_column.lower().startswith("tree")
             )
-            if (are_uuids or both_name_trees) and keys <= _values(parent, parent_column):
+            is_key = are_uuids or both_name_trees
+            if is_key and _values(child, child_column) <= _values(parent, parent_column):
                 return child_column, parent_column
     return None

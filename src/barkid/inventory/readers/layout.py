@@ -16,10 +16,10 @@ from barkid.inventory.readers.headers import (
     group_alike,
     is_measure,
 )
-from barkid.inventory.readers.joins import LinkedSheets, read_linked
+from barkid.inventory.readers.joins import FORM_JOINS, LinkedSheets, parent_key_column, read_linked
 from barkid.inventory.readers.locator import is_url, url_path
 from barkid.inventory.readers.sheets import Sheet, column_key, filled_cells
-from barkid.inventory.readers.sources import BARKID, KOBO, ODK, Source, recognise
+from barkid.inventory.readers.sources import BARKID, KOBO, ODK, SURVEY123, Source, recognise
 from barkid.photos.finder import is_photo_name
 from barkid.text import some
 
@@ -27,6 +27,8 @@ _EXPECTED = [
     *("path", "photo", "photos", "split", "_uuid", "instanceID", "uuid", "fid", "GlobalID"),
     *("image_url", CONFIRMED, *TREE_NAMES, *SPECIES_NAMES, *LAST_RESORT_SPECIES_NAMES),
 ]
+_OF_ANOTHER_TABLE = re.compile(r"(tree|parent)(fk|fid|id|key|index|nr|code|ref|(uu|gu|global)id)")
+_OF_TREES = re.compile(r"(?<![a-z])trees?(_\d+)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -120,21 +122,25 @@ def _named_trees(
     if not options.tree_columns:
         for sheet in upwards:
             headers = _headers(linked, [sheet])
-            names = TREE_NAMES[:1] if source is BARKID else TREE_NAMES
+            # In barkid's results, `tree no` is only the part of `tree` that the user wrote.
+            names = ["tree"] if source is BARKID and "tree" in sheet.headers else TREE_NAMES
             if column := headers.choose(names, sheet.rows, "tree", "--tree-column", group_alike):
                 return sheet, [column]
         return None
     # A form's own keys name a row of the lowest sheet, or the row above it.
-    keys = {"KEY": 0, "_index": 0, "PARENT_KEY": 1, "_parent_index": 1}
+    keys = dict.fromkeys(FORM_JOINS.values(), 0) | dict.fromkeys(FORM_JOINS, 1)
+    is_form = source in (ODK, KOBO, SURVEY123) and bool(upwards[1:])
     places = []
     for name in options.tree_columns:
-        if source in (ODK, KOBO) and name in keys and name in deepest.columns and upwards[1:]:
+        if is_form and name in keys and name in deepest.columns:
             places.append((upwards[keys[name]], name))
         else:
             column = _headers(linked, upwards).require(name)
             places.append((next(it for it in upwards if column in linked.own_headers(it)), column))
     sheet = min((sheet for sheet, _ in places), key=upwards.index)
-    is_by_key = any(it is sheet and name in keys for it, name in places) and source in (ODK, KOBO)
+    is_by_key = any(it is sheet and name in keys for it, name in places) and (
+        is_form or (source in (ODK, KOBO) and not parent_key_column(sheet))
+    )
     return sheet, [] if is_by_key else [column for _, column in places]
 
 
@@ -146,14 +152,28 @@ def _unnamed_trees(
     options: TableOptions,
 ) -> Sheet | None:
     """The sheet whose rows are trees although no column names them, if that is plain."""
+    species_names = [options.label_column] if options.label_column else SPECIES_NAMES
+
+    def has_species(sheet: Sheet) -> bool:
+        return bool(_headers(linked, [sheet]).matching(species_names))
+
+    def has_measure(sheet: Sheet) -> bool:
+        return any(map(is_measure, linked.own_headers(sheet).values()))
+
     has_several_photos = len(photo_columns[deepest]) > 1
     if not (link := linked.links.get(deepest)):
-        return deepest if has_several_photos or Headers.of(deepest).find(*source.row_ids) else None
-    species = [options.label_column] if options.label_column else SPECIES_NAMES
-    for sheet in (deepest, link.parent):
-        headers = _headers(linked, [sheet])
-        if headers.matching(species) or any(map(is_measure, headers.proper.values())):
-            return sheet
+        # A table of photos has an id on each row too, and beside it that of the row's tree.
+        points_to_trees = any(_OF_ANOTHER_TABLE.fullmatch(column_key(it)) for it in deepest.columns)
+        is_of_photos = points_to_trees and not (has_species(deepest) or has_measure(deepest))
+        has_ids = Headers.of(deepest).find(*source.row_ids) and not is_of_photos
+        return deepest if has_several_photos or has_ids else None
+    if has_species(deepest):
+        return deepest
+    if has_measure(deepest):
+        # Under a species, these may be the stems of one tree or the trees of a plantation.
+        return None if has_species(link.parent) else deepest
+    if has_species(link.parent) or has_measure(link.parent):
+        return None if _OF_TREES.search(deepest.name) else link.parent
     if column_key(link.child_column).startswith("tree"):
         return link.parent
     return deepest if has_several_photos else None

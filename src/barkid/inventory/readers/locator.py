@@ -15,17 +15,17 @@ from barkid.inventory.readers.sheets import Row
 from barkid.inventory.report_paths import ELSEWHERE, surveys_reported_in
 from barkid.inventory.withholding import fingerprint, fingerprint_in, has_position
 from barkid.photos.archive import is_file
-from barkid.photos.finder import list_files
+from barkid.photos.finder import MISSING, list_files
 from barkid.photos.photo import Photo
-from barkid.text import some
+from barkid.text import UUID, some
 
-MISSING = "the photo is missing"
 _NOT_DOWNLOADED = "a web address, and barkid downloads nothing: save the photo among the others"
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_NUMBERED_PHOTO = re.compile(r"(?<![^/])(\d+)/(square|small|medium|large|original)(\.\w+)$")
 
 
 def is_url(cell: str) -> bool:
-    return bool(re.match(r"https?://", cell, re.IGNORECASE))
+    """Whether it is a web address."""
+    return cell[:8].lower().startswith(("http://", "https://"))
 
 
 def url_path(url: str) -> str:
@@ -54,7 +54,7 @@ class _Index:
         if length not in self._by_ending:
             index = self._by_ending[length] = {}
             for parts, photo in self._paths:
-                folder = parts[-2] if parts[1:] and _UUID.fullmatch(parts[-2]) else ""
+                folder = parts[-2] if parts[1:] and UUID.fullmatch(parts[-2]) else ""
                 # A folder that the cell itself names needs no submission to vouch for it.
                 by_submission = index.setdefault(parts[-length:], {})
                 by_submission.setdefault(folder * (length == 1), []).append(photo)
@@ -90,7 +90,7 @@ class Locator:
         path = self._folder / written.replace("\\", "/")
         if not is_url(written) and is_file(path):
             return Photo(str(path))
-        submissions = set(_UUID.findall(" ".join(row.cells.values()).lower()))
+        submissions = set(UUID.findall(" ".join(row.cells.values()).lower()))
         if is_url(written):
             matches = self._downloaded(written, submissions)
         elif mark := fingerprint_in(written):
@@ -116,8 +116,9 @@ class Locator:
         parts, index = tuple(url_path(url).split("/")), self._index(_loose, False)
         endings = [parts[at:] for at in range(len(parts)) if self._url_endings[parts[at:]] == 1]
         # iNaturalist calls every file photos/NUMBER/medium.jpg, so people save it as NUMBER.jpg.
-        if endings[1:] and parts[-2].isdecimal():
-            endings.insert(2, (parts[-2] + os.path.splitext(parts[-1])[1],))  # noqa: PTH122
+        if numbered := _NUMBERED_PHOTO.search(url_path(url)):
+            names = (numbered[1], f"{numbered[1]}/{numbered[2]}")
+            endings = [(name + it,) for it in (numbered[3], ".jpg", ".jpeg") for name in names]
         return next(filter(None, (index.find("/".join(it), submissions) for it in endings)), [])
 
     def _withheld(self, written: str, mark: str) -> list[Photo]:

@@ -40,6 +40,7 @@ class Row:
 
     @property
     def where(self) -> str:
+        """Its file and line, for messages."""
         return f"{self.sheet}, line {self.line}"
 
     def raw(self, column: str | None) -> str:
@@ -48,7 +49,7 @@ class Row:
 
     def text(self, column: str | None) -> str:
         """The cell tidied, and empty if it only says that it is empty."""
-        return _cleaned(self.cells.get(column or "", ""))
+        return _cleaned(self.cells.get(column, "")) if column else ""
 
     @staticmethod
     def reader(column: str | None) -> Callable[["Row"], str]:
@@ -56,6 +57,7 @@ class Row:
         return lambda row: row.text(column)
 
     def with_photo(self, photo: Photo) -> "Row":
+        """The same row, naming only this photo."""
         return replace(self, photos=(photo,))
 
 
@@ -75,14 +77,17 @@ class Sheet:
 
     @property
     def columns(self) -> list[str]:
+        """Their names, from left to right."""
         return list(self.headers)
 
     def report_total(self, progress: Progress) -> None:
+        """Say so, if a row of totals was left out."""
         if self.total:
             progress.status(f"{self.total.where} is taken as a row of totals, and left out.")
 
 
 def filled_cells(column: str, rows: Iterable[Row]) -> list[str]:
+    """The `text` of each row that has any in `column`."""
     return [text for row in rows if (text := row.text(column))]
 
 
@@ -136,6 +141,7 @@ def _to_sheets(path: Path, grids: dict[str, list[list[str]]], keys: set[str]) ->
 
 
 def check_size(path: Path, size: int) -> None:
+    """Refuse a table whose `size` in bytes, unpacked, could exhaust the memory."""
     if size > MAX_TABLE_BYTES:
         raise DataError(f"{path} holds over {MAX_TABLE_BYTES // 10**6} MB, the limit for a table.")
 

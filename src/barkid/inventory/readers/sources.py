@@ -29,6 +29,7 @@ class Source:
     """A pattern for the headers that differ between any two submissions."""
 
     def is_bookkeeping(self, column: str) -> bool:
+        """Whether the program, and not the crew, fills this column in."""
         return bool(self.bookkeeping and re.fullmatch(self.bookkeeping, column))
 
 

@@ -1,27 +1,33 @@
 """Any table of photos as an `Inventory`: choose its columns, say which, and find its trees."""
 
+import os
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from barkid.errors import DataError
-from barkid.files import relative_to
 from barkid.inventory.identity import Evidence, Reader, TreeRows, group_rows, joined_name
 from barkid.inventory.options import Purpose, TableOptions
+from barkid.inventory.position import Position
 from barkid.inventory.readers import headers as known
 from barkid.inventory.readers.assembly import Roles, assemble
 from barkid.inventory.readers.dates import read_dates
 from barkid.inventory.readers.headers import Headers, group_alike
 from barkid.inventory.readers.joined_rows import PARENT_ID, ROW_ID, JoinedRows
+from barkid.inventory.readers.joins import FORM_JOINS, parent_key_column
 from barkid.inventory.readers.layout import Layout, read_layout
 from barkid.inventory.readers.locator import Locator
 from barkid.inventory.readers.position_columns import choose_position
 from barkid.inventory.readers.sheets import Row, filled_cells
-from barkid.inventory.readers.sources import BARKID, KOBO, ODK, Source
-from barkid.inventory.trees import Grouping, Inventory
+from barkid.inventory.readers.sources import BARKID, KOBO, ODK, SURVEY123, Source
+from barkid.inventory.trees import Grouping, Inventory, is_answer
+from barkid.photos.finder import absolute
 from barkid.progress import SILENT, Progress
 from barkid.text import natural_order, some, tidy
 
-_PARENT_KEYS = {ODK.name: ("KEY", "PARENT_KEY"), KOBO.name: ("_index", "_parent_index")}
+_TIME_OF_DAY = re.compile(r"[T ,]+\d{1,2}:\d\d.*")
 
 
 def read_table(
@@ -37,11 +43,13 @@ def read_table(
     roles = _choose_roles(joined.headers, rows, layout, options, purpose, progress)
     progress.status(_describe(table, layout, roles, purpose))
 
-    tag = _tag_reader(layout, roles)
-    untagged = [row for row in rows if row.photos and not tag(row)]
+    evidence = _evidence(joined, layout, roles, options, purpose)
+    untagged = [row for row in rows if row.photos and not evidence.tag(row)]
     if untagged and not is_learning:
         raise _no_tree(table, layout, joined.headers, untagged[0])
-    groups = group_rows(rows, _evidence(tag, joined, layout, roles, options, is_learning), progress)
+    groups = group_rows(rows, evidence, progress)
+    if not roles.tree:
+        _without_folders(groups)
     alone = [TreeRows(it.path, [], [row.with_photo(it)]) for row in untagged for it in row.photos]
     inventory = assemble([*groups, *alone], joined.headers, roles, options.date_order, progress)
     for tree in inventory.trees[len(groups) :]:
@@ -111,9 +119,10 @@ def _date(
             map(headers.find, [*source.dates, *known.DATE_NAMES, *known.LAST_RESORT_DATE_NAMES]),
         )
         return max(columns, key=lambda it: len(filled_cells(it, rows)), default=None)
-    return headers.choose(
-        known.DATE_NAMES, rows, "date", "--date-column", same_days
-    ) or headers.find(*source.dates, *known.LAST_RESORT_DATE_NAMES)
+    entered = headers.choose(known.DATE_NAMES, rows, "date", "--date-column", same_days)
+    if entered and filled_cells(entered, rows):
+        return entered
+    return headers.find(*source.dates, *known.LAST_RESORT_DATE_NAMES) or entered
 
 
 def _describe(table: Path, layout: Layout, roles: Roles, purpose: Purpose) -> str:
@@ -141,67 +150,96 @@ def _tag_reader(layout: Layout, roles: Roles) -> Reader:
         return joined_name(parts) if all(parts) else ""
 
     def by_row(row: Row) -> str:
-        first = min(row.photos, key=lambda photo: natural_order(photo.path), default=None)
-        return row.raw(ROW_ID) or (
-            relative_to(first.path, layout.tree_sheet.file.parent) if first else ""
-        )
+        paths = (photo.path for photo in row.photos)
+        return row.raw(ROW_ID) or min(paths, key=natural_order, default="")
 
     return by_columns if roles.tree else by_row if layout.rows_are_trees else lambda _: ""
 
 
+def _without_folders(groups: Sequence[TreeRows]) -> None:
+    """Name trees that only a photo tells apart by its file, with folders only where they must.
+
+    No name may hold a folder above the survey's, or change with the place of the table.
+    """
+    paths = {group: absolute(group.tag) for group in groups if not group.rows[0].raw(ROW_ID)}
+    namesakes = defaultdict(list)
+    for path in paths.values():
+        namesakes[path.name].append(path.parent)
+    shared = {name: os.path.commonpath(folders) for name, folders in namesakes.items()}
+    for group, path in paths.items():
+        group.tag = path.name
+        group.qualifiers += path.parent.relative_to(shared[path.name]).parts
+
+
 def _evidence(
-    tag: Reader,
-    joined: JoinedRows,
-    layout: Layout,
-    roles: Roles,
-    options: TableOptions,
-    is_learning: bool,
+    joined: JoinedRows, layout: Layout, roles: Roles, options: TableOptions, purpose: Purpose
 ) -> Evidence:
     headers, source = joined.headers, layout.source
     columns = filter(None, (headers.find(name) for name in reversed(known.PLACE_NAMES)))
     places = {it: Row.reader(it) for it in columns if it not in roles.tree}
+    parent_key = parent_key_column(layout.tree_sheet)
     if layout.tree_sheet in layout.linked.links:
-        places[_PARENT_KEYS.get(source.name, ("", "parent row"))[1]] = Row.reader(PARENT_ID)
-    spoken_for = {
-        *roles.tree,
-        *places,
-        *joined.columns_below,
-        roles.species,
-        roles.confirmed,
-        roles.date,
-    }
-    others = [
-        column
-        for column, header in headers.proper.items()
-        if column not in spoken_for
-        and not (
-            source.is_bookkeeping(column) or known.is_of_a_photo(header) or known.is_measure(header)
+        places[parent_key or "parent row"] = Row.reader(PARENT_ID)
+    elif parent_key and parent_key not in roles.tree:  # A repeat group, given without its form.
+        places[parent_key] = Row.reader(parent_key)
+
+    position = roles.position
+    if purpose == Purpose.SURVEY_WITHOUT_POSITIONS:
+        # They go into no result, but may still show that two rows are two trees.
+        with suppress(DataError):
+            named = options.position_columns
+            position = choose_position(headers, joined.rows, source, named, SILENT)
+
+    def position_of(row: Row) -> Position | None:
+        with suppress(DataError):  # `assemble` refuses it, if it is needed.
+            return position.read(row) if position else None
+        return None
+
+    def species_of(row: Row) -> str:
+        return text if is_answer(text := row.text(roles.species)) else ""
+
+    spoken_for = {*roles.tree, *places, *joined.columns_below}
+    spoken_for |= {it for it in (roles.species, roles.confirmed, roles.date) if it}
+    spoken_for |= {*position.columns, position.accuracy_column or ""} if position else set()
+
+    def is_unknown(column: str, header: str) -> bool:
+        return not (
+            column in spoken_for
+            or source.is_bookkeeping(column)
+            or known.is_of_a_photo(header)
+            or known.is_measure(header)
+            or (roles.is_barkids and known.is_result_column(column))
         )
-        and not (
-            roles.position and column in (*roles.position.columns, roles.position.accuracy_column)
-        )
-    ]
+
+    visits: dict[str, Reader] = {}
+    if roles.date:
+        visits[roles.date] = lambda row: _TIME_OF_DAY.sub("", row.text(roles.date))
+    if source in (ODK, KOBO, SURVEY123) and layout.tree_sheet not in layout.linked.links:
+        visits["submission"] = Row.reader(ROW_ID)
+
     return Evidence(
-        tag=tag,
+        tag=_tag_reader(layout, roles),
         tag_columns=roles.tree,
         places=places,
-        species=Row.reader(roles.species),
-        position=roles.position.read if roles.position else lambda _: None,
-        other_columns=others,
+        species=species_of,
+        position=position_of,
+        is_position_trusted=purpose == Purpose.SURVEY,
+        visits=visits,
+        other_columns=[it for it, header in headers.proper.items() if is_unknown(it, header)],
         is_users_choice=bool(options.tree_columns),
-        may_merge=is_learning,
+        is_spelt_exactly=not roles.tree or (roles.is_barkids and bool(roles.confirmed)),
+        may_merge=purpose == Purpose.LEARNING,
     )
 
 
 def _no_tree(table: Path, layout: Layout, headers: Headers, row: Row) -> DataError:
     if layout.tree_columns:
         return DataError(f"{row.where}: a photo with no tree. Fill in every row's tree.")
-    if layout.tree_sheet in layout.linked.links and layout.source.name in _PARENT_KEYS:
-        own, parent = _PARENT_KEYS[layout.source.name]
+    if parent := parent_key_column(layout.tree_sheet):
         return DataError(
             f"{layout.tree_sheet.where} does not show what a tree is. If each of its rows is a "
-            f"tree, give --tree-column {own}. If they are photos of the tree in the table above, "
-            f"give --tree-column {parent}."
+            f"tree, give --tree-column {FORM_JOINS[parent]}. If they are photos or stems of the "
+            f"tree in the table above, give --tree-column {parent}."
         )
     return DataError(
         f"{table} has no `tree` column: name one with --tree-column, or several that together "
