@@ -81,21 +81,29 @@ class _Search:
 
     def round(self, group: Indices) -> Indices:
         """Some near pairs whose members are in different groups, the lower group's first."""
-        bucket = np.zeros(len(group), np.int64)
+        bucket = np.zeros(len(group), np.uint32)
         for bit in self._random.integers(BITS, size=self._key_bits).tolist():
-            bucket = bucket << 1 | self._bytes[bit // 8] >> bit % 8 & 1
-        rank = bucket << 32 | group
+            bucket <<= 1
+            bucket |= self._bytes[bit // 8] >> bit % 8 & 1
+        # Sorted so, each signature is compared only with those after its own group in its bucket.
+        rank = bucket.astype(np.int64) << 32 | group
         order = np.argsort(rank)
-        rank, bucket = rank[order], bucket[order]
-        own, other = np.arange(len(rank)), np.searchsorted(rank, rank, side="right")
+        rank, bucket, words = rank[order], bucket[order], self._words.take(order, axis=0)
+        own, other = np.arange(len(rank)), _ends_of_runs(rank)
         found = []
         for _ in range(MOST_NEIGHBOURS):
-            shared = (other < len(rank)) & (bucket[own] == bucket[other % max(len(rank), 1)])
+            shared = (other < len(rank)) & (bucket[own] == bucket.take(other, mode="clip"))
             own, other = own[shared], other[shared]
-            pairs = np.stack([order[own], order[other]], 1)
-            differing = np.bitwise_count(self._words[pairs[:, 0]] ^ self._words[pairs[:, 1]])
-            found.append(pairs[differing.sum(1) <= self._most_bits])
+            differing = np.bitwise_count(words.take(own, axis=0) ^ words.take(other, axis=0))
+            is_near = sum(differing.T, np.zeros(len(own), np.uint16)) <= self._most_bits
+            found.append(np.stack([order[own[is_near]], order[other[is_near]]], 1))
             other = other + 1
             if not len(own):
                 break
         return np.concatenate(found)
+
+
+def _ends_of_runs(values: NDArray[np.int64]) -> Indices:
+    """For each of some sorted values, none negative, the index after the last that equals it."""
+    ends = np.flatnonzero(np.diff(values, append=-1)) + 1
+    return ends.repeat(np.diff(ends, prepend=0))
