@@ -59,12 +59,14 @@ class Store:
         return None
 
     def put(self, key: bytes, value: bytes) -> None:
+        """Keep `value`. Values reach the disk in batches, and all by the end of the `with`."""
         with self._lock:
             self._unsaved[key] = _sealed(key, value)
             if time.monotonic() - self._saved_at >= SAVE_EVERY_SECONDS:
                 self._save()
 
     def discard(self) -> None:
+        """Delete the store, once its work is no longer needed."""
         with self._lock, suppress(OSError):
             self._close()
             self.path.unlink(missing_ok=True)

@@ -28,6 +28,8 @@ class Filed(msgspec.Struct, frozen=True):
 
 
 class LabelCount(msgspec.Struct, frozen=True):
+    """How much a data set has of one label, with the paths of a few examples."""
+
     photos: int
     trees: int | None
     splits: dict[str, int]
@@ -35,6 +37,8 @@ class LabelCount(msgspec.Struct, frozen=True):
 
 
 class PoorPhoto(msgspec.Struct, frozen=True):
+    """A photo that `identify` would warn of."""
+
     path: str
     label: str
     warnings: list[str]

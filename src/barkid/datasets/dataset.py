@@ -31,6 +31,7 @@ class Sample(Photo):
 
     @property
     def is_training(self) -> bool:
+        """A photo with no split trains too."""
         return self.split in (None, "train")
 
     @property

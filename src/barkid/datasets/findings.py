@@ -23,18 +23,23 @@ THUMBNAIL_SIDE = 160
 
 @dataclass(frozen=True)
 class Case:
+    """One instance of a finding, with the photos that show it."""
+
     text: str
     paths: list[str]
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One kind of problem, and what to do about it."""
+
     title: str
     advice: str
     cases: list[Case]
 
 
 def summary(check: DataCheck) -> str:
+    """One sentence on the size and balance of the data set."""
     return (
         f"{count(check.photos, 'photo')} under {count(len(check.labels), 'label')}; "
         f"the largest label has {check.imbalance:.1f} times the photos of the smallest."

@@ -29,6 +29,8 @@ class Entry(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class Unreadable:
+    """A file that could not be read as a photo, and why."""
+
     path: str
     error: str
 
@@ -61,6 +63,7 @@ def scan(
 
 
 def report_unreadable(unreadable: Sequence[Unreadable], progress: Progress) -> None:
+    """Say which files were left out, if any were."""
     if unreadable:
         listed = some(f"{file.path} ({file.error})" for file in unreadable)
         progress.notice(f"Left out {count(len(unreadable), 'unreadable file')}: {listed}.")

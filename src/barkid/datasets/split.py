@@ -28,6 +28,8 @@ _SIDE = 224
 
 @dataclass(frozen=True)
 class SplitResult:
+    """What `split_data` wrote, and the files that it had to leave out."""
+
     path: Path
     counts: dict[str, int]
     """Photos in each split or fold."""

@@ -20,6 +20,8 @@ LEAST_PHOTOS = 10
 
 
 class Shortcut(msgspec.Struct, frozen=True):
+    """A photo size, camera or day that gives some labels away without their bark."""
+
     property: str
     value: str
     photos: int
@@ -28,6 +30,7 @@ class Shortcut(msgspec.Struct, frozen=True):
 
 def similar_labels(labels: Iterable[str]) -> Iterator[tuple[str, str]]:
     # Slips rarely touch the first letter, and this keeps thousands of labels quick.
+    """Pairs of labels that may be two spellings of one."""
     by_initial = defaultdict(list)
     for label in sorted(labels):
         by_initial[fold(label)[:1]].append(label)
@@ -51,6 +54,7 @@ def look_like_one(first: str, second: str) -> bool:
 
 
 def shortcuts(name: str, values: Sequence[str | None], labels: Sequence[str]) -> Iterator[Shortcut]:
+    """The `Shortcut`s among `values`, which hold the property `name` of each photo."""
     sizes = Counter(labels)
     by_value: dict[str, Counter[str]] = defaultdict(Counter)
     for value, label in zip(values, labels, strict=True):

@@ -15,6 +15,8 @@ _CLOCK_ERROR = timedelta(minutes=1)
 
 @dataclass(frozen=True, slots=True)
 class Metadata:
+    """What a photo records of itself. Whatever it does not record is None."""
+
     latitude: float | None = None
     longitude: float | None = None
     taken_at: str | None = None
@@ -30,6 +32,7 @@ class Metadata:
 
 
 def read_metadata(exif: Image.Exif) -> Metadata:
+    """A tag that is missing or malformed gives None, and never an error."""
     if not exif:
         return Metadata()
     details = exif.get_ifd(IFD.Exif)

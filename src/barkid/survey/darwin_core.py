@@ -71,6 +71,7 @@ class Publication:
     description: str | None = None
 
     def licence_terms(self) -> tuple[str, str] | None:
+        """The licence's title and address. One that GBIF does not take is a `DataError`."""
         if self.licence is None:
             return None
         key = re.sub(r"[\s_-]|[14]\.0", "", self.licence.lower())
