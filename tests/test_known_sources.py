@@ -58,6 +58,12 @@ def test_rejected_submissions_are_left_out_with_a_notice(tmp_path):
     assert list(read_trees(tmp_path, write_xlsx(tmp_path / "k.xlsx", {"k": rows}))) == [B]
 
 
+def test_a_review_state_holds_under_a_retyped_header(tmp_path):
+    text = f"KEY,Review State\nuuid:{A},rejected\nuuid:{B},\n"
+    trees = read_trees(tmp_path, write_text(odk_export(tmp_path, [A, B]), text))
+    assert list(identifiers(trees)) == ["b1.jpg", "b2.jpg"]
+
+
 def test_a_kobo_tree_keeps_its_id_when_it_is_edited(tmp_path):
     touch(tmp_path, f"{A}/1.jpg")
     for uuid in (A, EDITED):

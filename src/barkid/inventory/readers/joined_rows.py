@@ -45,6 +45,8 @@ class JoinedRows:
         self.columns_below = {name for sheet in below for name in self._names[sheet].values()}
         self._ids = {sheet: self._row_ids(sheet) for sheet in (tree_sheet, *above[:1])}
         self._split, self._fold = self.headers.find("split"), self.headers.find("fold")
+        header, self._rejected = layout.source.rejection or ("", "")
+        self._verdict_column = header and Headers.of(linked.lineage(tree_sheet)[0]).find(header)
         written = {
             sheet: [_photo_names(row, columns) for row in sheet.rows]
             for sheet, columns in layout.photo_columns.items()
@@ -108,8 +110,8 @@ class JoinedRows:
             )
 
     def _is_rejected(self, submission: Row) -> bool:
-        column, pattern = self._layout.source.rejection or (None, "")
-        return bool(column and re.fullmatch(pattern, submission.text(column), re.IGNORECASE))
+        verdict = submission.text(self._verdict_column)
+        return bool(verdict and re.fullmatch(self._rejected, verdict, re.IGNORECASE))
 
     def with_parts(self, row: Row) -> Row:
         """The same row, with its `split` and `fold` cells given to its photos."""
