@@ -5,20 +5,39 @@ Each model is fitted with default options, and scored on test rows through `bark
 
 import csv
 import json
+import os
+import random
+import shutil
 import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from statistics import mean
 
 from common import BARKID, DATA, split_rows, timed
 
+import barkid
+from barkid.learning.backbones import load_backbone
+from barkid.model.bark import BarkReader
+from barkid.parallel import map_in_order
+from barkid.photos.reader import read_photo
+from barkid.progress import QUIET, SILENT
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
+from make_banks import write_bank
+
 PHOTOS_PER_TREE = 5
 BARK101 = DATA / "bark101-part"
+# It is the same species as another label, so it could be neither known nor unknown.
+SECOND_KHAYA = "Khaya senegalensis A.Juss"
+LEFT_OUT_DRAWS = {2: 8, 3: 6, 12: 4, 36: 3}
+"""How many models of each number of species."""
 
 
 class Bench:
     def __init__(self, work):
         self.work = work
+        self.cache = os.environ.setdefault("BARKID_CACHE", str(work))
 
     def table(self, rows):
         with (path := self.work / "table.csv").open("w", newline="", encoding="utf-8") as file:
@@ -27,10 +46,10 @@ class Bench:
             writer.writerows(rows)
         return path
 
-    def fit(self, title, data, backbone):
+    def fit(self, title, data, backbone, *more):
         model = self.work / "model.barkid"
-        options = ["--backbone", backbone, "--output", model, "--force"]
-        run = timed(*BARKID, "fit", data, *options, cache=self.work)
+        options = ["--backbone", backbone, "--output", model, "--force", *more]
+        run = timed(*BARKID, "fit", data, *options, cache=self.cache)
         card = json.loads(timed(*BARKID, "info", "--json", "--model", model).output)
         expected = card["estimate"]["scores"]["accuracy"]
         cost = f"{run.seconds:.1f} s, {run.megabytes:.0f} MB"
@@ -44,7 +63,7 @@ class Bench:
         results = self.identify(model, *(row["path"] for row in rows))
         report("test photos", results, [row["label"] for row in rows])
 
-    def score_trees(self, model, rows):
+    def identify_runs(self, model, rows):
         by_label = defaultdict(list)
         for row in rows:
             by_label[row["label"]].append(row)
@@ -55,24 +74,29 @@ class Bench:
                 members[: len(members) // PHOTOS_PER_TREE * PHOTOS_PER_TREE]
             )
         ]
-        results = self.identify(model, DATA / "barkvn50", "--trees", self.table(grouped))
-        report("runs of five", results, [row["recorded_species"] for row in results])
+        return self.identify(model, DATA / "barkvn50", "--trees", self.table(grouped))
 
     def robustness(self, model):
-        options = [DATA / "barkvn50-block.csv", *model, "--robustness", "--json"]
+        (scenes := self.work / "scenes").mkdir(exist_ok=True)
+        for scene in sorted(DATA.glob("backgrounds/*.jpg"))[3::4]:  # No finder learned these.
+            shutil.copyfile(scene, scenes / scene.name)
+        options = [DATA / "barkvn50-block.csv", *model, "--backgrounds", scenes, "--json"]
         plain = json.loads(timed(*BARKID, "evaluate", *options).output)
-        print(f"  calibration error {plain['ece']:.3f}; changes in top-1 and in identified:")
-        for name, it in plain["robustness"].items():
-            changes = (f"{100 * (it[key] - plain[key]):+.1f}" for key in ("accuracy", "identified"))
-            print(f"    {name}: {', '.join(changes)}")
+        print(f"  calibration error {plain['ece']:.3f}; top-1, identified and named wrongly:")
+        for name, it in {"as taken": plain, **plain["robustness"]}.items():
+            wrong = it["identified"] * (1 - (it["identified_right"] or 0))
+            print(f"    {name}: {it['accuracy']:.1%}, {it['identified']:.1%}, {wrong:.1%}")
 
-    def strangers(self, model, title, *paths):
-        named = [row["status"] == "identified" for row in self.identify(model, *paths)]
-        print(f"  {title}: {sum(named) / len(named):.1%} of {len(named)} identified")
+    def unknown(self, model, title, *paths):
+        rows = self.identify(model, *paths)
+        no_bark = sum(row["reason"] == "no bark" for row in rows) / len(rows)
+        print(
+            f"  {title}: {share_named(rows):.1%} of {len(rows)} identified, {no_bark:.1%} no bark"
+        )
 
 
 def report(title, results, labels):
-    best = [row["candidates"][0]["label"] for row in results]
+    best = [row["candidates"] and row["candidates"][0]["label"] for row in results]
     right = [answer == label for answer, label in zip(best, labels, strict=True)]
     named = [ok for ok, row in zip(right, results, strict=True) if row["status"] == "identified"]
     print(
@@ -81,27 +105,72 @@ def report(title, results, labels):
     )
 
 
+def share_named(results):
+    return sum(row["status"] == "identified" for row in results) / len(results)
+
+
 def test_rows(rows):
     return [row for row in rows if row["split"] == "test"]
 
 
 def score_block(bench, model, *, robustness=True):
     bench.score(model, rows := test_rows(split_rows("block")))
-    bench.score_trees(model, rows)
-    bench.strangers(model, "not bark", DATA / "not-bark")
-    bench.strangers(model, "Bark-101", BARK101)
+    runs = bench.identify_runs(model, rows)
+    report("runs of five", runs, [row["recorded_species"] for row in runs])
+    bench.unknown(model, "not bark", DATA / "not-bark")
+    bench.unknown(model, "Bark-101", BARK101)
     if robustness:
         bench.robustness(model)
 
 
-def score_left_out(bench):
-    block = split_rows("block")
-    labels = sorted({row["label"] for row in block})
-    for known in (set(labels) - set(labels[::5]), set(labels[:21:5])):
-        table = bench.table([row for row in block if row["label"] in known])
-        model = bench.fit(f"{len(known)} labels", table, "best")
-        others = [row["path"] for row in test_rows(block) if row["label"] not in known]
-        bench.strangers(model, "the other labels", *others)
+def score_left_out(bench, backbone, split="test"):
+    """Known and unknown species by runs of five, with a bank that has neither."""
+    block = [row for row in split_rows("block") if row["label"] != SECOND_KHAYA]
+    labels, readings = sorted({row["label"] for row in block}), defaultdict(list)
+    frozen, scored = (
+        load_backbone(backbone, None, QUIET),
+        [it for it in block if it["split"] == split],
+    )
+    reader = BarkReader(frozen.graph, frozen.finder)
+    read = map_in_order(
+        lambda it: reader.read(it["path"], read_photo(it["path"], frozen.info.side)), scored
+    )
+    for row, reading in zip(scored, read, strict=True):
+        readings[row["label"]].append(reading)
+
+    for size, draws in LEFT_OUT_DRAWS.items():
+        named, wrong, unknown_runs, unknown_photos = [], [], [], []
+        for draw in range(draws):
+            order = random.Random(100 * size + draw).sample(labels, len(labels))
+            known, rest = order[:size], order[size:]
+            unknown = rest[: min(len(rest) // 2 + 1, 12)]
+            write_bank(backbone, bank := bench.work / "bank.npz", rest[len(unknown) :])
+            table = bench.table([row for row in block if row["label"] in known])
+            options = {"backbone": backbone, "bank": bank, "force": True, "progress": SILENT}
+            model = barkid.load(barkid.fit(table, bench.work / "few.barkid", **options).path)
+            for label in (*known, *unknown):
+                seen = list(map(model.judge, readings[label]))
+                names = names_of_runs(model, seen)
+                if label in known:
+                    named += map(bool, names)
+                    wrong += [name not in (None, label) for name in names]
+                else:
+                    unknown_runs += map(bool, names)
+                    unknown_photos += [it.status == "identified" for it in seen]
+        print(
+            f"{backbone}, {draws} models of {size} species: of {len(named)} known runs "
+            f"{mean(named):.1%} identified, {mean(wrong):.1%} wrongly; of {len(unknown_runs)} "
+            f"unknown runs {mean(unknown_runs):.1%}, and of their photos {mean(unknown_photos):.1%}"
+        )
+
+
+def names_of_runs(model, predictions):
+    starts = range(0, len(predictions) - PHOTOS_PER_TREE + 1, PHOTOS_PER_TREE)
+    verdicts = (model.judge_together(predictions[at : at + PHOTOS_PER_TREE]) for at in starts)
+    labels = [it.label for it in model.card.labels]
+    return [
+        labels[it.probabilities.argmax()] if it.status == "identified" else None for it in verdicts
+    ]
 
 
 def main(bench, backbone):
@@ -115,12 +184,14 @@ def main(bench, backbone):
         score_block(bench, bench.fit("block split", block, backbone))
         bench.fit("block split again, from the cache", block, backbone)
         for name in ("random", "ten"):
-            model = bench.fit(f"{name} split", DATA / f"barkvn50-{name}.csv", backbone)
+            model = bench.fit(
+                f"{name} split", DATA / f"barkvn50-{name}.csv", backbone, "--bank=none"
+            )
             bench.score(model, test_rows(split_rows(name)))
     rows = [{"path": it, "label": it.parent.name} for it in sorted(BARK101.glob("test/*/*"))]
     bench.score(bench.fit("Bark-101", BARK101, backbone), rows)
-    if backbone == "best":
-        score_left_out(bench)
+    if backbone in ("best", "fast"):
+        score_left_out(bench, backbone)
 
 
 if __name__ == "__main__":

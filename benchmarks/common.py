@@ -15,7 +15,7 @@ from pathlib import Path
 from PIL import Image
 
 BARKID = [sys.executable, "-m", "barkid"]
-DATA = Path(__file__).parents[2] / "shared" / "data"
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TILE = (606, 808)
 
 

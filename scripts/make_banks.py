@@ -16,7 +16,7 @@ from barkid.learning.features import extract_features
 from barkid.learning.texture_head import make_bank
 from barkid.progress import QUIET
 
-BLOCK = Path(__file__).parents[2] / "shared" / "data" / "barkvn50-block.csv"
+BLOCK = Path(__file__).resolve().parents[2] / "shared" / "data" / "barkvn50-block.csv"
 
 
 def write_bank(backbone, path, labels=None):

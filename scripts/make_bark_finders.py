@@ -23,7 +23,7 @@ from barkid.parallel import map_in_order
 from barkid.photos.reader import read_photo
 from barkid.progress import QUIET
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 MAPS = {
     "best": ["map_2"],
     "finest": ["map_2"],

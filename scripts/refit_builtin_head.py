@@ -2,7 +2,8 @@
 
     python scripts/refit_builtin_head.py
 
-Run it after `barkid train --recipe builtin` and scripts/make_bark_finders.py. The network stays as it is.
+Run it after `barkid train --recipe builtin` and scripts/make_bark_finders.py.
+The network itself stays as it is.
 """
 
 from pathlib import Path
@@ -22,7 +23,7 @@ from barkid.model.file import BUILTIN, ModelFile, write_model
 from barkid.progress import QUIET
 from barkid.version import __version__
 
-BLOCK = Path(__file__).parents[2] / "shared" / "data" / "barkvn50-block.csv"
+BLOCK = Path(__file__).resolve().parents[2] / "shared" / "data" / "barkvn50-block.csv"
 
 
 def main():

@@ -37,10 +37,10 @@ def test_a_bad_file_is_a_row_and_exit_1(roll, fitted):
     assert snapshot(roll) == before
 
 
-def test_mostly_unfamiliar_says_why_and_hides_the_candidates(roll):
+def test_mostly_unfamiliar_says_why_and_gives_no_percentage(roll):
     done = run("identify", roll)
     assert "Vietnam" in done.stderr and "barkid fit" in done.stderr
-    assert all(line.endswith("unfamiliar") for line in done.stdout.splitlines()[1:])
+    assert all("unfamiliar" in line and "%" not in line for line in done.stdout.splitlines()[1:])
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_info_shows_species_credit_scores_and_limit():
     printed = run("info").stdout
     for words in ("Chrysophyllum cainito", "Star apple", "CC BY 4.0", "Test accuracy", "Vietnam"):
         assert words in printed
-    assert json.loads(run("info", "--json").stdout)["format_version"] == 1
+    assert json.loads(run("info", "--json").stdout)["format_version"] == 2
 
 
 def imported_by(*arguments, **options):

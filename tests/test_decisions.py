@@ -29,40 +29,35 @@ def vote(*weights, familiar=True, usable=True, limits=None):
     )[0]
 
 
-def verdict(*votes):
-    return tree_verdict(votes, SPECIES, THRESHOLDS.tree)
-
-
 def namer(labels):
     return Namer(msgspec.structs.replace(ModelFile().card, labels=labels))
 
 
-@given(shares, st.integers(1, 20))
-def test_copies_of_a_photo_add_nothing(weights, copies):
-    single = vote(*weights)
-    combined = verdict(*[single] * copies)
-    assert combined.status == single.status
-    assert np.allclose(combined.probabilities, single.probabilities)
-
-
-@given(st.lists(shares, min_size=1, max_size=8))
-def test_a_tree_is_never_surer_than_its_best_photo(photos):
+@given(st.lists(shares, min_size=1, max_size=8), shares)
+def test_no_tree_is_named_against_one_of_its_identified_photos(photos, mean):
     votes = [vote(*weights) for weights in photos]
-    combined = verdict(*votes)
-    assert combined.probabilities.max() <= max(it.probabilities.max() for it in votes) + 1e-9
-    assert combined.status != Status.IDENTIFIED or Status.IDENTIFIED in {it.status for it in votes}
+    combined = tree_verdict(votes, vote(*mean), SPECIES)
+    named = {it.probabilities.argmax() for it in votes if it.status == Status.IDENTIFIED}
+    assert combined.status != Status.IDENTIFIED or named <= {combined.probabilities.argmax()}
 
 
-def test_unfamiliar_photos_do_not_vote_unless_they_are_most():
-    sure, stranger = vote(98, 1, 1), vote(1, 1, 98, familiar=False)
-    assert verdict(sure, stranger).status == Status.IDENTIFIED
-    assert verdict(sure, stranger).probabilities[0] == pytest.approx(0.98)
-    assert verdict(sure, stranger, stranger).status == Status.UNFAMILIAR
+def test_the_mean_decides_even_if_no_photo_alone_is_familiar():
+    unsure = [vote(60, 39, 1, familiar=False)] * 2
+    assert tree_verdict(unsure, vote(98, 1, 1), SPECIES).status == Status.IDENTIFIED
 
 
-def test_one_sure_dissenter_stops_a_name():
-    combined = verdict(*[vote(998, 1, 1)] * 9, vote(1, 1, 998))
-    assert (combined.status, combined.disagreement) == (Status.UNCERTAIN, True)
+def test_one_sure_dissenter_stops_a_name_and_is_flagged():
+    votes = [*[vote(998, 1, 1)] * 9, vote(1, 1, 998)]
+    for together in (vote(99, 1, 1), vote(99, 1, 1, familiar=False)):
+        combined = tree_verdict(votes, together, SPECIES)
+        assert (combined.status, combined.disagreement) == (Status.UNCERTAIN, True)
+
+
+def test_between_the_gate_and_the_angle_for_a_name_a_photo_is_uncertain():
+    limits = Thresholds(gates={"angle": 0.3}, photo=0.9, tree=0.9, photo_angle=0.6)
+    statuses = [vote(99, 1, 0, familiar=it, limits=limits).status for it in (0.2, 0.5, 0.7)]
+    assert statuses == ["unfamiliar", "uncertain", "identified"]
+    assert limits.as_one_gate.gates == {"angle": 0.6}
 
 
 def test_bad_exposure_or_no_threshold_is_never_identified():
@@ -118,7 +113,8 @@ def test_the_cut_is_the_lowest_that_keeps_the_promise(seed, size, sloppiness):
     safe = [
         cut
         for cut in sorted({0.9, *confidence[confidence > 0.9]})
-        if (passing := right[confidence >= cut]).size >= 30 and passing.mean() >= 0.98
+        if (passing := right[confidence >= cut]).sum() + 1 >= 0.98 * (passing.size + 2)
+        and binomtest(int(passing.sum()), passing.size, 0.95, "greater").pvalue <= 0.05
     ]
     assert lowest_safe_cut(confidence, right, 0.9) == (safe[0] if safe else None)
 

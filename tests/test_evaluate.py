@@ -71,5 +71,5 @@ def test_robustness_scores_each_alteration(fitted, tmp_path):
     data = draw_folder(tmp_path / "new", TAUGHT, [20], 1)
     done = run("evaluate", data, "--model", fitted, "--robustness", "--output", tmp_path / "out")
     rows = {row["Photos"]: row for row in read_csv(tmp_path / "out/tables/robustness.csv")}
-    assert len(rows) == 9 and all(name in done.stdout for name in rows)
+    assert len(rows) == 12 and all(name in done.stdout for name in rows)
     assert rows["turned 90°"]["Top-1 %"] == rows["enlarged to 12 MP"]["Top-1 %"] == "100.0"

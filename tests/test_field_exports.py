@@ -105,3 +105,7 @@ def test_two_trees_that_the_app_gave_one_uuid_are_both_kept(export, tmp_path):
     trees = read_trees(monday.parent, monday.parent, notes=(notes := Notes()))
     assert [it.confirmed_species for it in trees.values()] == ["Oak", "Ash"]
     assert next(iter(trees)) == "t1" and "one UUID to different trees" in notes.text
+    export("d.zip", "t1,,,2026-03-16T09:00Z,4,yes,1", header=header)
+    trees = read_trees(monday.parent, monday.parent, notes=notes)
+    assert [it.confirmed_species for it in trees.values()] == ["Oak"]
+    assert "1 tree that someone deleted" in notes.text

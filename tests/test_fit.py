@@ -117,7 +117,7 @@ def test_without_trees_the_figure_is_an_upper_bound(tmp_path):
     printed = run("fit", data, "--backbone", "builtin", "--output", tmp_path / "m.barkid").stdout
     for words in ("Expected accuracy", "95% interval", "will need review", "upper bound"):
         assert words in printed
-    assert "best answer is `uncertain`" in printed  # Under 30 photos can't show 98%.
+    assert "best answer is `uncertain`" in printed  # Under 59 photos can't show 98%.
 
 
 def test_test_rows_are_never_learned_and_val_rows_only_validate(labelled, tmp_path):

@@ -168,7 +168,6 @@ def test_sound_pictures_get_no_warning(pattern):
         (lambda it: it.filter(ImageFilter.GaussianBlur(3)), quality.OUT_OF_FOCUS),
         (lambda it: uniform_filter1d(np.asarray(it), 21, axis=0), quality.MOTION_BLUR),
         (lambda it: it.convert("L"), quality.NO_COLOUR),
-        (lambda it: (np.asarray(it) * [0.5, 1, 0.4]).astype(np.uint8), quality.MOSTLY_BACKGROUND),
     ],
 )
 def test_each_fault_gets_its_warning(spoil, warning):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from barkid.cli.terminal import show, show_report_table, show_table
+from barkid.reporting.advice import what_it_is_good_for, what_to_photograph_next
 from barkid.text import count, some
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from barkid.training.finish import TrainResult
 
 CASES_LISTED = 10
+DOUBTFUL_LISTED = 50
 
 
 def show_card(card: Card, language: str) -> None:
@@ -45,25 +47,27 @@ def show_card(card: Card, language: str) -> None:
 
 def show_estimate(card: Card) -> None:
     estimate = card.estimate
+    show(what_it_is_good_for(card))
     if scores := estimate.scores:
         show(scores.sentence("Expected accuracy", "held-out photo"))
-        show(f"  Measured on {estimate.method}. {1 - scores.identified:.1%} will need review.")
+        if estimate.by_tree:
+            show(estimate.by_tree.sentence("Expected accuracy by tree", "visit"))
+        show(
+            f"  Measured on {estimate.method}. "
+            f"{1 - scores.identified:.1%} of single photos will need review."
+        )
         if estimate.upper_bound:
             show("  This is an upper bound: held-out photos may show a trunk that it learned.")
     else:
-        show("Expected accuracy: unknown. No species has a second tree or photo to test on.")
-    if card.thresholds.photo is None:
-        show(
-            "Its best answer is `uncertain`: at no probability were 98% of 30 or more "
-            "held-out photos right."
-        )
-    _show_confusions(estimate.confusions[:5])
+        show("Expected accuracy: unknown.")
     if estimate.not_validated:
         show(
             f"Not validated (one tree or photo, or no val rows): {some(estimate.not_validated, 20)}"
         )
-    if estimate.need_more_trees:
-        show(f"Need more trees (under five), fewest first: {some(estimate.need_more_trees, 20)}")
+    if steps := what_to_photograph_next(card):
+        show("What to photograph next:")
+    for step in steps:
+        show(f"  {step}")
 
 
 def show_fit(result: FitResult) -> None:
@@ -71,6 +75,15 @@ def show_fit(result: FitResult) -> None:
     photos = sum(label.photos for label in card.labels)
     show(f"Wrote {result.path}: {count(len(card.labels), 'label')}, {count(photos, 'photo')}.")
     show_estimate(card)
+    if doubtful := result.doubtful_labels:
+        show(
+            f"Check the labels of {count(len(doubtful), 'photo')}, which look wrong. "
+            "A few wrong labels can stop a model from naming anything."
+        )
+    for photo in doubtful[:DOUBTFUL_LISTED]:
+        show(f"  {photo.path}: labelled {photo.label}, looks like {photo.looks_like}")
+    if doubtful[DOUBTFUL_LISTED:]:
+        show(f"  and {len(doubtful) - DOUBTFUL_LISTED:,} more: --report DIR lists them all.")
     for it in result.conditions:
         if it.accuracy is None:
             show(

@@ -1,8 +1,8 @@
 """A bank of other barks: what a head should know of bark in general, whatever it is taught.
 
-A model of three species has never seen how else bark can look, so any bark is near one of its three.
-The bank's means give an unknown species somewhere else to point. Its spread within species stands
-in for the model's own, where there are too few photos to measure that.
+A model of three species has never seen how else bark can look, so any bark is near one of its
+three. The bank's means give an unknown species somewhere else to point. Its spread within species
+stands in for the model's own, where there are too few photos to measure that.
 """
 
 import io

@@ -88,7 +88,7 @@ def uncalibrated(gates: dict[str, float]) -> Calibration:
 
 
 def fit_temperature(scores: Floats, targets: Indices) -> float:
-    """The inverse temperature. Platt's softened targets stop a flawless sample claiming certainty."""
+    """Returns its inverse. Platt's softened targets stop a flawless sample claiming certainty."""
     doubt = 1 / (len(targets) + 2)
     wanted = np.full(scores.shape, doubt / scores.shape[1])
     wanted[np.arange(len(targets)), targets] += 1 - doubt
@@ -139,7 +139,7 @@ def judge_visits(held: HeldOut, calibration: Calibration, labels: Sequence[Label
 def _scored(
     votes: Sequence[Vote], targets: Indices, groups: Sequence[str], species: SpeciesIndex
 ) -> tuple[Scores, Indices, Indices]:
-    rows = np.flatnonzero(targets < len(species.of_label))
+    rows: list[int] = np.flatnonzero(targets < len(species.of_label)).tolist()
     merged = species.merge(np.array([votes[row].probabilities for row in rows]))
     truths, answers = _true_species(targets[rows], species), merged.argmax(1)
     identified = np.array([votes[row].status == Status.IDENTIFIED for row in rows])

@@ -23,7 +23,7 @@ ASPECT_SLACK = 0.12
 LEAST_SHARE_TO_READ_WHOLE = 0.86
 BREAK_EVEN_PROBABILITY = 0.8
 LEAST_SHARE_OF_BARK = 0.03
-"""A window's score, against that of a frame full of bark. A trunk needs about a fifth of the width."""
+"""A window's score, against a frame full of bark. A trunk needs about a fifth of the width."""
 NARROWEST_WINDOW = 3
 # Along a trunk many windows score alike, and rounding should not be what picks among them.
 PULL_TO_THE_CENTRE = 0.15
@@ -53,7 +53,9 @@ def finder_graph(probe: Probe, shapes: Mapping[str, Sequence[int]]) -> bytes:
     box = g.node("Where", g.node("Greater", score, least), window, np.zeros((1, 4)))
     is_whole = g.node("Greater", g.node("ReduceMean", probabilities), LEAST_SHARE_TO_READ_WHOLE)
     g.node("Where", is_whole, [WHOLE], box, output="box")
-    inputs = {name: [BATCH_AXIS, *shapes[name]] for name in probe.hidden}
+    inputs: dict[str, Sequence[int | str]] = {
+        name: [BATCH_AXIS, *shapes[name]] for name in probe.hidden
+    }
     return store_as_half(g.model(inputs | {"aspect": [1, 1]}, {"box": [1, 4]}))
 
 

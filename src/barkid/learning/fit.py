@@ -24,7 +24,7 @@ from barkid.learning.features import Features, extract_features
 from barkid.learning.gates import GateRule
 from barkid.learning.head_graph import head_graph
 from barkid.learning.held_out import HeldOut, joined
-from barkid.learning.label_errors import DoubtfulLabel, doubtful_labels
+from barkid.learning.label_errors import DoubtfulLabel, doubtful_labels, labels_table
 from barkid.learning.texture_head import TextureHead
 from barkid.learning.validation import (
     FOLDS,
@@ -151,7 +151,9 @@ def fit(
             needs_colour=training_set.needs_colour(entries),
         )
         if report and held:
-            held_out_report(card, held, calibration, method).write(Path(report))
+            page = held_out_report(card, held, calibration, method)
+            page.parts += [labels_table(doubtful)] * bool(doubtful)
+            page.write(Path(report))
         elif report:
             remove_report(Path(report))
             progress.notice("There is no report, since no photo could be held out.")
@@ -257,7 +259,7 @@ def _calibrate(
     backbone: FrozenBackbone,
     progress: Progress,
 ) -> tuple[Calibration, list[DoubtfulLabel]]:
-    """Training photos are cross-validated too, to check their labels and to add to few `val` rows."""
+    """Training photos are cross-validated too, to check their labels and to add to few `val`."""
     evidence = checked = held
     if (
         held
@@ -269,7 +271,7 @@ def _calibrate(
     rule = GateRule(head, labels, is_strict=backbone.info.name != DINO.timm_name)
     if evidence and checked:
         return calibrate(evidence, labels, rule), doubtful_labels(checked, labels)
-    # One tree a species earns no `identified`, but its own photos can still help to place the gates.
+    # One tree a species earns no `identified`, but its own photos can still place the gates.
     alike = cross_validate(data, progress, by_tree=False)
     known = alike.output.familiarity[alike.targets < data.labels] if alike else None
     return uncalibrated(rule.gates(known)), []

@@ -39,7 +39,7 @@ def hold_out(
     groups: list[str],
     paths: list[str],
 ) -> HeldOut:
-    """Run `head` on `rows` of `embedded`, which are in capture order. The rest describe those rows."""
+    """Run `head` on `rows` of `embedded`, in capture order. The rest describe those rows."""
     members = defaultdict(list)
     for index, group in enumerate(groups):
         members[group].append(index)

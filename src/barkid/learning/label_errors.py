@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from barkid.learning.held_out import HeldOut
 from barkid.model.card import Label
 from barkid.model.decision import SpeciesIndex
+from barkid.reporting.document import Table
+from barkid.text import encodable
 
 TYPICAL_QUANTILE = 0.25
 """A suspect must fit the other species better than this share of that species' own photos do."""
@@ -43,3 +46,11 @@ def doubtful_labels(held: HeldOut, labels: Sequence[Label]) -> list[DoubtfulLabe
         DoubtfulLabel(held.paths[rows[at]], labels[given[at]].label, labels[best[at]].label)
         for at in sorted(np.flatnonzero(is_doubtful), key=lambda at: own[at] - top[at])
     ]
+
+
+def labels_table(doubtful: Sequence[DoubtfulLabel]) -> Table:
+    """For a report, which names no folder above the photos' own."""
+    # A tree's folder and the file's name are enough to find a photo among its label's.
+    names = (encodable(Path(*Path(it.path).parts[-2:]).as_posix()) for it in doubtful)
+    rows = [[name, it.label, it.looks_like] for name, it in zip(names, doubtful, strict=True)]
+    return Table("labels", "Labels that look wrong", ["Photo", "Labelled", "Looks like"], rows)

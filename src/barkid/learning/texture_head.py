@@ -46,7 +46,7 @@ class TextureHead:
     """
 
     labels: int
-    """`directions` has a column for each of these upright, then turned, then for `other` and the bank."""
+    """`directions` has a column for each upright, each turned, and then `other` and the bank."""
     centre: Matrix
     scale: Matrix
     directions: Matrix

@@ -6,11 +6,13 @@ from barkid.learning.calibration import Calibration, judge
 from barkid.learning.held_out import HeldOut
 from barkid.model.card import Card
 from barkid.model.decision import SpeciesIndex
+from barkid.reporting.advice import what_it_is_good_for, what_to_photograph_next
 from barkid.reporting.answers import Answers, answer_parts
 from barkid.reporting.document import Report
 
 
 def held_out_report(card: Card, held: HeldOut, calibration: Calibration, photos: str) -> Report:
+    """`photos` says how they were held out."""
     species, rows = SpeciesIndex(card.labels), np.flatnonzero(held.targets < len(card.labels))
     votes = calibration.votes(held.output, species)
     answers = Answers(
@@ -20,7 +22,11 @@ def held_out_report(card: Card, held: HeldOut, calibration: Calibration, photos:
         calibration.inverse_temperature,
         [held.paths[row] for row in rows],
     )
-    notes = [f"The {card.head} head on {card.backbone.name}, scored on {photos}."]
+    notes = [
+        what_it_is_good_for(card),
+        *(f"Photograph next: {it}" for it in what_to_photograph_next(card)),
+    ]
+    notes.append(f"The {card.head} head on {card.backbone.name}, scored on {photos}.")
     if by_tree := card.estimate.by_tree:
         notes.append(by_tree.sentence("Expected accuracy by tree", "visit"))
     if card.estimate.upper_bound:

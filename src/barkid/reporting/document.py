@@ -19,7 +19,7 @@ PAGE = "report.html"
 FIGURES = "evaluation.json"
 TABLES = "tables"
 _SUFFIXES = (".csv", ".json", ".tex")
-_TABLES_OF_ANSWERS = ("summary", "species", "confusion", "robustness", "heads")
+_TABLES_OF_ANSWERS = ("summary", "species", "confusion", "robustness", "heads", "labels")
 
 Cell: TypeAlias = str | int | float | None
 

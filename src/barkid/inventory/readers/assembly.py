@@ -29,6 +29,7 @@ _GROUPINGS = {str(it): it for it in Grouping}
 _UNDERSTOOD = frozenset(
     map(column_key, [*PLACE_NAMES, *TREE_NAMES, *DATE_NAMES, "tag", OCCURRENCE_ID])
 )
+_OUR_REASONS = ("", "no bark", "unlike known bark")
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def assemble(
     progress: Progress,
 ) -> Inventory:
     """Read each tree's photos, names, position, date and other cells from its rows."""
-    passed = _passed_through(headers, roles)
+    passed = _passed_through(headers, roles, groups)
     cells = (row.text(roles.date) for group in groups for row in group.rows)
     dates = read_dates(cells, roles.date or "", date_order, progress)
     id_column, grouping_column = headers.find(OCCURRENCE_ID), headers.find(GROUPING)
@@ -101,7 +102,7 @@ def _one_value(group: TreeRows, column: str | None, verb: str) -> str | None:
     return min(answers)
 
 
-def _passed_through(headers: Headers, roles: Roles) -> dict[str, str]:
+def _passed_through(headers: Headers, roles: Roles, groups: Sequence[TreeRows]) -> dict[str, str]:
     """Each column that goes on to the results, and its name there."""
     columns, taken = headers.columns, {roles.species, roles.confirmed}
     taken.update(it for it in roles.tree if column_key(it) == "tree" and not roles.tree[1:])
@@ -109,6 +110,10 @@ def _passed_through(headers: Headers, roles: Roles) -> dict[str, str]:
     taken.update(it for it in used if column_key(it) in ("latitude", "longitude"))
     if roles.is_barkids:
         taken.update(it for it in columns if is_result_column(it))
+        # barkid 0.1 gave no reason, so in its tables a column of that name is the user's.
+        for column in headers.matching(["reason"]):
+            if any(row.text(column) not in _OUR_REASONS for it in groups for row in it.rows):
+                taken.discard(column)
     # Results keep this name for the accuracy of the position that they give.
     is_unused = roles.position is None or roles.position.accuracy_column != ACCURACY
     passed = {}

@@ -38,6 +38,10 @@ class _Record:
     rows: list[Row]
 
     @property
+    def is_deleted(self) -> bool:
+        return bool(self.rows[0].text("deleted"))
+
+    @property
     def photos(self) -> set[str]:
         return {row.text("path") for row in self.rows} - {""}
 
@@ -99,9 +103,10 @@ def _read_exports(tables: Sequence[Path], purpose: Purpose, progress: Progress) 
         for (tree, entered_at, revision), rows in own.items():
             versions[tree][entered_at].append(_Record(revision, table, rows))
 
-    trees, shared = [], []
+    trees, shared, deleted = [], [], 0
     for tree, entries in versions.items():
-        records = [it for _, each in sorted(entries.items()) for it in _latest(each, progress)]
+        records = [it for each in _by_tree(entries) for it in _latest(each, progress)]
+        deleted += sum(record.is_deleted for record in records)
         shared += [tree] * (len(records) > 1)
         for number, record in enumerate(records):
             name = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{tree} {number}")) if number else tree
@@ -116,6 +121,8 @@ def _read_exports(tables: Sequence[Path], purpose: Purpose, progress: Progress) 
             f"The app gave one UUID to different trees: {some(shared)}. All are kept, and the "
             "later ones have new UUIDs."
         )
+    if deleted:
+        progress.notice(f"Left out {count(deleted, 'tree')} that someone deleted on the phone.")
     if not trees:
         raise DataError(f"{tables[0].parent} holds no trees.")
     progress.status(f"Read {count(len(trees), 'tree')} from {count(len(tables), 'field export')}.")
@@ -129,6 +136,17 @@ def _read_exports(tables: Sequence[Path], purpose: Purpose, progress: Progress) 
     return assemble(
         trees, Headers(str(tables[0]), [{it: it for it in columns}]), roles, None, progress
     )
+
+
+def _by_tree(entries: dict[str, list[_Record]]) -> list[list[_Record]]:
+    """The records of one UUID, by when they were entered. barkid 0.1 reset that on deleting."""
+    trees: list[list[_Record]] = []
+    for _, records in sorted(entries.items()):
+        if trees and all(record.is_deleted for record in records):
+            trees[-1] += records
+        else:
+            trees.append(records)
+    return trees
 
 
 def _latest(records: list[_Record], progress: Progress) -> list[_Record]:

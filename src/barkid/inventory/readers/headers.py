@@ -38,7 +38,7 @@ _OF_A_PHOTO = re.compile(
 _RESULT_COLUMN = re.compile(
     "path|tree|photos|status|species|confidence|common_name|genus|candidates|warnings|error"
     "|identified_by|model_status|model_species|recorded_species|confirmed_species|latitude"
-    r"|longitude|taken_at|(candidate|probability)_\d+",
+    r"|longitude|taken_at|reason|(candidate|probability)_\d+",
     re.IGNORECASE,  # As GDAL and databases ignore case.
 )
 

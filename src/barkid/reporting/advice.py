@@ -1,0 +1,71 @@
+"""What a model is good for, and what would make it better, in a forester's words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from barkid.text import count, some
+
+if TYPE_CHECKING:  # Every command imports this, and most never read a card.
+    from barkid.model.card import Card
+
+ENOUGH_PHOTOS = 25
+GOOD_SHORTLIST = 0.7
+"""The share of first candidates that must be right for a shortlist to save work."""
+MOST_LISTED = 20
+
+
+def what_it_is_good_for(card: Card) -> str:
+    """One or two sentences on how far to trust it, and how much review to expect."""
+    estimate = card.estimate
+    if not estimate.scores:
+        return (
+            "It gives a shortlist, but never names a tree by itself: no species has a second tree "
+            "to test it on. Check every tree."
+        )
+    if card.thresholds.photo is None:
+        use = "a shortlist" if estimate.scores.accuracy >= GOOD_SHORTLIST else "only a rough guess"
+        return (
+            f"It gives {use}, and its best answer is `uncertain`, so check every tree. To name "
+            "trees by itself, it must first be right 98 times in 100, on at least 59 photos that "
+            "it did not learn from."
+        )
+    if trees := estimate.by_tree:
+        return (
+            "It names trees by itself. With up to five photos of each, about "
+            f"{1 - trees.identified:.0%} of trees of these species will need review."
+        )
+    return (
+        f"It names trees by itself. With one photo of each, about "
+        f"{1 - estimate.scores.identified:.0%} of trees of these species will need review, and "
+        "fewer with more photos."
+    )
+
+
+def what_to_photograph_next(card: Card) -> list[str]:
+    """The most useful first. Empty if nothing stands out."""
+    estimate, steps = card.estimate, []
+    if names := estimate.not_validated:
+        steps.append(
+            f"A second tree of each species that nothing could test: {some(names, MOST_LISTED)}."
+        )
+    if names := [it for it in estimate.need_more_trees if it not in estimate.not_validated]:
+        steps.append(
+            f"More trees of species with under five, fewest first: {some(names, MOST_LISTED)}."
+        )
+    listed = {*estimate.not_validated, *estimate.need_more_trees}
+    few = sorted((it.photos, it.label) for it in card.labels if it.photos < ENOUGH_PHOTOS)
+    if names := [label for _, label in few if label not in listed]:
+        steps.append(
+            f"More trees of species with under {ENOUGH_PHOTOS} photos: {some(names, MOST_LISTED)}."
+        )
+    pairs = Counter[frozenset[str]]()
+    for it in estimate.confusions:
+        pairs[frozenset([it.truth, it.predicted])] += it.count
+    for pair, photos in pairs.most_common(3):
+        steps.append(
+            f"More trees of {' and '.join(sorted(pair))}, "
+            f"which it confused in {count(photos, 'photo')}."
+        )
+    return steps
