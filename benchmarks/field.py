@@ -77,7 +77,7 @@ def browser(work):
         with app(work, model=model) as (page, size):
             looks = looks_in_browser(page, paths)
         pairs = list(zip(looks, model.identify(paths), strict=True))
-        top = statistics.mean(a["species"] == b.candidates[0].species for a, b in pairs)
+        top = statistics.mean(a["species"] == b.candidates[0].species for a, b in pairs if b.bark)
         time = statistics.median(it["ms"] for it in looks)
         status = statistics.mean(a["status"] == b.status for a, b in pairs)
         print(

@@ -58,7 +58,7 @@ def resizing():
 def quality():
     bark = draw_bark("warty", 0, 0).resize((224, 224))
     spoilt = (
-        *(relight(gains)(bark) for gains in ([0.3] * 3, [2.4] * 3, [0.7, 1.2, 0.6])),
+        *(relight(gains)(bark) for gains in ([0.3] * 3, [2.4] * 3)),
         bark.crop((100, 0, 101, 224)).resize((224, 224)),
         bark.convert("L"),
     )
@@ -71,31 +71,42 @@ def quality():
 
 
 def photos(random):
-    for _ in range(40):
-        limits = {"gates": {"a": 0.5, "b": -9}, "photo": random.choice([0.8, 0.8, None]), "tree": 1}
-        familiarity = [random.choice([0.25, 0.5, 0.5, 0.75]), random.choice([-10.0, -9, -9, -8])]
-        confidence, exposed = random.choice([0.79, 0.8, 0.99]), bool(random.random() < 0.8)
-        outputs = map(np.array, ([[0, confidence, 0, 0]], [familiarity]))
-        status = photo_votes(*outputs, SPECIES, Thresholds(**limits), usable=exposed)[0].status
-        yield {"given": [confidence, familiarity, limits, exposed], "status": status}
+    for _ in range(80):
+        limits = {"gates": {"a": 0.5, "b": -9}}
+        for level in ("photo", "tree"):
+            limits[level] = random.choice([0.75, 0.75, 0.875, None])
+            limits[f"{level}_angle"] = random.choice([0.75, None])
+        familiarity = [random.choice([0.25, 0.5, 0.75, 0.75]), random.choice([-10.0, -9, -9, -8])]
+        confidence, usable = random.choice([0.625, 0.75, 1]), bool(random.random() < 0.8)
+        probabilities = [confidence / 2, 1 - confidence, confidence / 2, 0]
+        outputs, thresholds = np.array([probabilities]), Thresholds(**limits)
+        statuses = [
+            photo_votes(outputs, np.array([familiarity]), SPECIES, it, usable=usable)[0].status
+            for it in (thresholds, thresholds.for_trees)
+        ]
+        scores = {"probabilities": probabilities, "familiarity": familiarity}
+        yield {"given": [scores, SPECIES.of_label.tolist(), limits, usable], "statuses": statuses}
 
 
 def trees(random):
-    statuses = [Status.IDENTIFIED] * 3 + [Status.UNCERTAIN, Status.UNFAMILIAR]
-    for _ in range(60):
-        leaning, cut = random.dirichlet([0.4] * 4), random.choice([0.75, 0.75, 0.75, None])
-        votes = [
-            Vote(statuses[random.integers(5)], random.dirichlet(3 * leaning + 0.1).round(4))
-            for _ in range(random.integers(1, 5))
-        ]
-        verdict = tree_verdict(votes, SPECIES, cut)
-        given = [{"status": it.status, "probabilities": it.probabilities.tolist()} for it in votes]
+    statuses = [Status.IDENTIFIED] * 2 + [Status.UNCERTAIN, Status.UNFAMILIAR]
+    for _ in range(80):
+        leaning = random.dirichlet([0.4] * 4)
+        together, *votes = (
+            Vote(statuses[random.integers(4)], random.dirichlet(3 * leaning + 0.1).round(4))
+            for _ in range(random.integers(1, 6))
+        )
+        verdict = tree_verdict(votes, together, SPECIES)
         yield {
-            "given": [given, SPECIES.of_label.tolist(), cut],
+            "given": [list(map(as_given, votes)), as_given(together), SPECIES.of_label.tolist()],
             "status": verdict.status,
             "disagreement": verdict.disagreement,
             "probabilities": SPECIES.merge(verdict.probabilities).round(6).tolist(),
         }
+
+
+def as_given(vote):
+    return {"status": vote.status, "probabilities": vote.probabilities.tolist()}
 
 
 def main():

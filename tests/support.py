@@ -117,10 +117,10 @@ def looks_in_browser(page, paths):
       const [{ model }, looks] = [setup, []];
       for (const file of document.querySelector("input").files) {
         const started = performance.now();
-        const { status, error = null, probabilities } = await lookAt(file, setup, model);
+        const { status, error = null, bark, probabilities } = await lookAt(file, setup, model);
         const best = probabilities && argmax(bySpecies(probabilities, model.species_of_label));
         const ms = performance.now() - started;
-        looks.push({ status, error, ms, species: model.species[best] });
+        looks.push({ status, error, bark, ms, species: model.species[best] });
       }
       return looks;
     }""")

@@ -31,7 +31,8 @@ IN_JAVASCRIPT = """async (reference) => {
   return {
     resizing: (await readAll(reference.resizing)).map((it) => [...it.data]),
     quality: (await readAll(reference.quality)).map((it) => page.qualityWarnings(it, limits)),
-    photos: reference.photos.map((it) => page.photoStatus(...it.given)),
+    photos: reference.photos.map(({ given: [scores, species, cuts, usable] }) =>
+      [cuts, page.forTrees(cuts)].map((it) => page.voteOf(scores, species, it, usable).status)),
     trees: reference.trees.map((it) => page.treeVerdict(...it.given)),
     cells: reference.cells.map(([cell]) => page.guardCell(cell)),
   };
@@ -43,17 +44,22 @@ def in_python():
     def read(case):
         return read_photo(base64.b64decode(case["file"]), case.get("side", 224)).pixels
 
-    def photo(confidence, familiarity, limits, exposed):
-        outputs, species = (
-            map(np.array, ([[confidence]], [familiarity])),
-            SpeciesIndex([Label(label="a")]),
-        )
-        return photo_votes(*outputs, species, Thresholds(**limits), usable=exposed)[0].status
+    def index(species_of_label):
+        return SpeciesIndex([Label(label=str(it)) for it in species_of_label])
 
-    def tree(votes, species_of_label, cut):
-        species = SpeciesIndex([Label(label=str(it)) for it in species_of_label])
-        votes = [Vote(it["status"], np.array(it["probabilities"])) for it in votes]
-        verdict = tree_verdict(votes, species, cut)
+    def photo(scores, species_of_label, limits, usable):
+        outputs = [np.array([scores[it]]) for it in ("probabilities", "familiarity")]
+        return [
+            photo_votes(*outputs, index(species_of_label), it, usable=usable)[0].status
+            for it in (Thresholds(**limits), Thresholds(**limits).for_trees)
+        ]
+
+    def vote(given):
+        return Vote(given["status"], np.array(given["probabilities"]))
+
+    def tree(votes, together, species_of_label):
+        species = index(species_of_label)
+        verdict = tree_verdict(list(map(vote, votes)), vote(together), species)
         merged = species.merge(verdict.probabilities)
         return dict(status=verdict.status, disagreement=verdict.disagreement, probabilities=merged)  # noqa: C408
 
@@ -76,11 +82,11 @@ class Checks:
 
     def test_retake_hints(self, answers):
         assert answers["quality"] == [it["warnings"] for it in REFERENCE["quality"]]
-        assert len({it for warnings in answers["quality"] for it in warnings}) == 6
+        assert len({it for warnings in answers["quality"] for it in warnings}) == 5
 
-    def test_the_status_of_a_photo(self, answers):
-        assert answers["photos"] == [it["status"] for it in REFERENCE["photos"]]
-        assert len(set(answers["photos"])) == 3
+    def test_the_status_of_a_photo_and_of_a_mean(self, answers):
+        assert answers["photos"] == [it["statuses"] for it in REFERENCE["photos"]]
+        assert len({it for pair in answers["photos"] for it in pair}) == 3
 
     def test_combining_a_trees_photos(self, answers):
         for case, verdict in zip(REFERENCE["trees"], answers["trees"], strict=True):

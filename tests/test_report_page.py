@@ -27,6 +27,7 @@ from review_support import (
     visit,
     watched_page,
 )
+from scene_support import box_drawn_on, save_foliage, save_trunk
 from support import COMMAND, drawn, read_csv, write_text
 
 import barkid
@@ -182,6 +183,40 @@ def test_a_key_never_confirms_a_tree_that_is_out_of_sight_or_doubtful(page, repo
     page.keyboard.press("1")
     expect(current(page)).to_be_in_viewport()
     assert confirmed(page) == {}
+
+
+def test_closest_matches_have_no_percentage_and_no_single_key_takes_one(page, report):
+    visit(page, report)
+    stranger = card(page, "4")
+    expect(stranger).to_contain_text("Closest matches only")
+    assert "%" not in stranger.inner_text() and "%" in card(page, "1").inner_text()
+    stranger.scroll_into_view_if_needed()
+    for key in ("1", "Enter"):
+        stranger.focus()
+        page.keyboard.press(key)
+        expect(stranger.get_by_role("textbox")).to_be_focused()
+    assert confirmed(page) == {}
+    closest = stranger.locator(".shortlist .species").first
+    closest.click()
+    assert confirmed(page) == {"4": closest.inner_text()}
+
+
+def test_the_bark_is_outlined_and_a_tree_with_none_says_so(page, roll, model):
+    (result,) = model.identify(save_trunk(roll / "t2/2c.jpg"))
+    (roll / "leaves").mkdir()
+    save_foliage(roll / "leaves/a.jpg")
+    visit(page, make_report(roll, "folders", model))
+    expect(card(page, "leaves")).to_contain_text("No bark found. Move closer")
+    expect(card(page, "leaves").locator(".choices button")).to_have_count(0)
+    expect(page.locator(".bark-box[viewBox]")).to_have_count(1)
+    thumbnail = page.get_by_label("Enlarge 2c.jpg")
+    assert box_drawn_on(thumbnail) == pytest.approx(result.bark, abs=0.02)
+    thumbnail.click()
+    expect(page.locator(".viewer .bark-box")).to_have_attribute("viewBox", "0 0 750 1000")
+    page.get_by_role("dialog").get_by_label("Zoom in").click()
+    assert box_drawn_on(page.locator(".viewer-stage")) == pytest.approx(result.bark, abs=0.02)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".viewer .bark-box")).to_have_count(0)
 
 
 def test_the_place_and_filters_survive_a_reload_and_another_tab(page, long_report):
@@ -370,7 +405,7 @@ def test_doubtful_trees_come_first_and_can_be_filtered_and_searched(page, report
     names = page.locator(".tree .name")
     expect(names.first).to_have_text("4")
     expect(page.locator("#strays")).to_contain_text("roll/t2/2b.jpg")
-    expect(card(page, "4").locator(".choices button")).to_have_count(0)
+    expect(card(page, "4").locator(".choices button")).to_have_count(3)
     for search, found in {"নদীর": ["=2"], "অশ্বত্থ": ["3"], "no such tree": []}.items():
         page.get_by_label("Search").fill(search)
         expect(names).to_have_text(found)

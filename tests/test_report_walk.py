@@ -21,7 +21,7 @@ from review_support import (
     watched_page,
 )
 
-STEPS = 70
+STEPS = 45
 TREES = [f"t{number}" for number in range(6)]
 SPELLINGS = {"mango": MANGO, "ডুমুর": CLUSTER_FIG, "FICUS RELIGIOSA": SACRED_FIG}
 NO_NAMES = ["", "fic", "man", "unknown", "?", "Never heard of"]

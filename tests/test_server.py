@@ -9,11 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import msgspec
 import pytest
 from fastapi.testclient import TestClient
-from support import TAUGHT, draw_folder, json_lines, run, serving
+from support import json_lines, run, serving
 
-import barkid
+from barkid.model.card import Label
+from barkid.model.file import write_model
 from barkid.web.server import guards
 from barkid.web.server.api import create_app
 
@@ -50,7 +52,11 @@ def test_it_answers_as_the_command_does(client, fitted, roll):
 def test_the_api_is_described(client):
     api = client.get("/openapi.json").json()
     assert set(api["paths"]) == {"/api/identify", "/api/tree", "/api/model"}
-    assert "candidates" in api["components"]["schemas"]["Identification"]["properties"]
+    schemas = api["components"]["schemas"]
+    assert {"candidates", "bark", "reason"} <= schemas["Identification"]["properties"].keys()
+    assert "reason" in schemas["TreeResult"]["properties"]
+    page = client.get("/docs").text
+    assert schemas["Reason"]["enum"] and all(it in page for it in schemas["Reason"]["enum"])
     assert len(client.get("/api/model").json()["species"]) == 4
 
 
@@ -63,6 +69,14 @@ def test_other_hosts_and_origins_are_refused(client):
 
 def test_a_page_of_another_model_gets_no_numbers(client):
     assert client.post("/look?model_id=old", files={"photo": b"x"}).status_code == 409
+    assert client.post("/classify?model_id=old", json={"features": [0]}).status_code == 409
+
+
+@pytest.mark.parametrize("embedding", [{}, {"features": [0]}, {"features": "x"}, []])
+def test_features_that_the_head_cannot_take_are_refused(client, embedding):
+    query = {"model_id": client.get("/api/model").json()["id"]}
+    response = client.post("/classify", params=query, json=embedding)
+    assert response.status_code == 422 and isinstance(response.json()["detail"], str)
 
 
 def test_a_path_is_only_ever_a_name(client, roll):
@@ -143,9 +157,11 @@ def test_the_examples_work_as_pasted(client, roll):
     assert len(model["species"]) == 4
 
 
-def test_the_examples_work_for_a_model_with_no_common_names(roll, tmp_path):
-    data = draw_folder(tmp_path / "data", TAUGHT[:2], trees=range(3), photos=2)
-    nameless = barkid.fit(data, tmp_path / "nameless.barkid", backbone="builtin").path
+def test_the_examples_work_for_a_model_with_no_common_names(model, roll, tmp_path):
+    file, nameless = model.file, tmp_path / "nameless.barkid"
+    labels = [Label(label=it.label) for it in model.card.labels]
+    card = msgspec.structs.replace(model.card, labels=labels)
+    write_model(nameless, card, file.backbone, file.head, file.memory)
     manual = (Path(__file__).parents[1] / "docs/field-app.md").read_text(encoding="utf-8")
     with serving("--model", nameless) as (url, _):
         lines = re.findall(r"^curl .*", manual.replace("http://127.0.0.1:8765/", url), re.MULTILINE)

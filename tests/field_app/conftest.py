@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from phone import Phone
-from support import hosted, write_text
+from support import hosted, serving, write_text
 
 import barkid
 
@@ -11,6 +11,12 @@ import barkid
 @pytest.fixture(scope="session")
 def site(fitted, npm, tmp_path_factory):
     return barkid.export(tmp_path_factory.mktemp("site"), to="web", model=fitted).path
+
+
+@pytest.fixture(scope="session")
+def served(fitted):
+    with serving("--model", fitted) as (url, _):
+        yield url
 
 
 @pytest.fixture

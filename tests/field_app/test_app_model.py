@@ -3,13 +3,14 @@
 import json
 import shutil
 
+import msgspec
 import pytest
 from phone import first_format_tree, rows_of
 from PIL import Image
 from playwright.sync_api import expect
-from support import TAUGHT, draw_folder
 
 import barkid
+from barkid.model.file import write_model
 
 IOS_16_4 = "Mozilla/5.0 (iPhone; CPU iPhone OS 16_4_1 like Mac OS X) AppleWebKit/605.1.15"
 
@@ -40,11 +41,10 @@ def test_a_tree_that_is_left_at_once_still_gets_its_answer(identifying, sure_pho
         phone.sees("1. Ficus racemosa (not confirmed)")
 
 
-def test_answers_say_which_of_two_models_of_one_name_gave_them(
-    identifying, fitted, photo, tmp_path
-):
-    data = draw_folder(tmp_path / "data", TAUGHT[:2], trees=range(4), photos=2)
-    other = barkid.fit(data, tmp_path / fitted.name, backbone="builtin").path
+def test_answers_say_which_of_two_models_of_one_name_gave_them(identifying, model, photo, tmp_path):
+    file, other = model.file, tmp_path / "other.barkid"
+    card = msgspec.structs.replace(model.card, credit="Another crew's photos")
+    write_model(other, card, file.backbone, file.head, file.memory, finder=file.finder)
     setup = tmp_path / "site/setup.json"
     ids = [json.loads(setup.read_bytes())["model"]["id"]]
     with identifying() as phone:
@@ -71,8 +71,9 @@ def test_answers_say_which_of_two_models_of_one_name_gave_them(
         assert len(phone.page.evaluate("caches.keys()")) == 1
 
 
-def test_another_graph_never_answers_under_this_models_name(identifying, photo, tmp_path):
-    with (tmp_path / "site/model.onnx").open("ab") as graph:
+@pytest.mark.parametrize("name", ["model.onnx", "head.onnx", "finder.onnx"])
+def test_another_graph_never_answers_under_this_models_name(identifying, photo, tmp_path, name):
+    with (tmp_path / "site" / name).open("ab") as graph:
         graph.write(b"\x32\x01x")  # A description, so that it is another file but still runs.
     phone = identifying(service_workers="block")
     phone.expects_failed_requests = True
@@ -95,6 +96,7 @@ def test_a_grey_photo_is_not_identified_by_a_model_of_colour(
     # With no other ground for doubt, the colour alone decides.
     model |= description | {"thresholds": {"gates": {}, "photo": 0, "tree": 0}}
     file.write_text(json.dumps(setup))
+    # An earlier app's look, which has no embedding and must be made again.
     kept = {"status": "identified", "probabilities": [1, 0, 0, 0], "model": model["id"]}
     phone = identifying(service_workers="block")
     phone.expects_failed_requests = True

@@ -71,6 +71,7 @@ def test_a_search_finds_shortlisted_names_and_a_correction_leads(identifying, ph
 def test_a_double_tap_on_the_list_names_nothing(collecting):
     with collecting() as phone:
         phone.store([first_format_tree(number, tag="x") for number in range(1, 7)])
+        phone.sees("Ready for offline use")  # Until then, the list may move under the finger.
         for number in (6, 5):
             phone.double_tap(f"{number}. No name yet")
             phone.sees(f"Tree {number}")

@@ -6,13 +6,6 @@ import pytest
 from phone import LAPTOP, Phone, rows_of
 from PIL import Image
 from playwright.sync_api import expect
-from support import serving
-
-
-@pytest.fixture(scope="module")
-def served(fitted):
-    with serving("--model", fitted) as (url, _):
-        yield url
 
 
 @pytest.fixture
@@ -74,6 +67,22 @@ def test_photos_wait_for_a_server_that_is_down(laptop, sure_photos):
     assert laptop.stored()[0]["answer"] is None
     laptop.context.unroute("**/look?*")
     laptop.sees("The photos disagree")
+
+
+def test_a_tree_waits_for_the_verdict_on_all_its_photos(laptop, sure_photos):
+    laptop.expects_failed_requests = True
+    laptop.start_tree(1, sure_photos["plated"][0])
+    laptop.context.route("**/classify?*", lambda route: route.abort())
+    laptop.add(sure_photos["furrowed"][0])
+    laptop.sees("No answer yet")
+    assert laptop.stored()[0]["answer"] is None
+    laptop.context.unroute("**/classify?*")
+    laptop.sees("The photos disagree")
+    laptop.tap("All trees")
+    laptop.tap("1. No name yet")
+    laptop.sees("The photos disagree")
+    laptop.tap(laptop.page.get_by_label("Remove this photo").first)
+    laptop.sees("Identified: Mangifera indica")
 
 
 def test_an_answer_from_some_of_the_photos_says_so(laptop, photo, tmp_path):

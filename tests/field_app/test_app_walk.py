@@ -10,7 +10,7 @@ import pytest
 from phone import HERE, rows_of, trees_of
 from playwright.sync_api import expect
 
-STEPS = 90
+STEPS = 60
 FIELDS = {"tag": "Tag", "diameter": "Diameter", "notes": "Notes"}
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from phone import Phone, first_format_tree, trees_of
 from PIL import Image
 from playwright.sync_api import expect
-from support import TAUGHT, drawn, hosted, json_lines, read_csv, run
+from support import TAUGHT, drawn, hosted, json_lines, read_csv, read_trees, run
 
 import barkid
+from barkid.photos.reader import content_hash
 
 HOSTILE = '=cmd|"<b>x</b>"'
 
@@ -82,10 +83,10 @@ def test_a_survey_with_no_network(browser, site, fitted, sure_photos, tmp_path):
     assert (first["model_species"], first["species"]) == ("Ficus racemosa", "Ficus religiosa")
     assert [first[it] for it in ("plot", "diameter_cm", "notes")] == ["P7", "31.5", HOSTILE]
     assert (first["latitude"], first["taken_at"]) == (None, None)
-    assert [second[it] for it in ("latitude", "gps_accuracy_m", "plot")] == [25.7439, "4.0", "P7"]
+    assert [second[it] for it in ("latitude", "gps_accuracy_m", "plot")] == [25.7439, "4", "P7"]
     assert third["status"] == "unfamiliar"
     barkid.write_survey(export, tmp_path / "gbif.zip", model=fitted)
-    assert "EPSG:4326\t4.0\t" in zipfile.Path(tmp_path / "gbif.zip", "occurrence.txt").read_text()
+    assert "EPSG:4326\t4\t" in zipfile.Path(tmp_path / "gbif.zip", "occurrence.txt").read_text()
     card = barkid.fit(export, tmp_path / "new.barkid", backbone="builtin").card
     assert {it.label: it.photos for it in card.labels} == {
         "Ficus religiosa": 3,
@@ -141,5 +142,6 @@ def test_750_trees_export_in_parts(collecting, sure_photos, tmp_path):
         phone.save_part(2)
         phone.tap("All trees")
         phone.sees("All trees are exported")
-    trees = trees_of(tmp_path / "exports")
-    assert len({it.tree for it in trees}) == 750 and not any(it.error for it in trees)
+    trees = read_trees(tmp_path / "exports", "folders").values()
+    kept = [[content_hash(Path(photo.path)) for photo in it.photos] for it in trees]
+    assert kept == [[content_hash(sure_photos["plated"][0])]] * 750

@@ -23,7 +23,10 @@ Engine = Literal["browser", "server"]
 
 
 def page_files(
-    engine: Engine, species: list[str], model: Description | None = None, graph_checksum: str = ""
+    engine: Engine,
+    species: list[str],
+    model: Description | None = None,
+    graph_checksums: dict[str, str] | None = None,
 ) -> dict[str, bytes]:
     """Each file of the app, by its address within the site."""
     limits = {
@@ -37,7 +40,7 @@ def page_files(
         "engine": engine,
         "species": species,
         "model": model,
-        "graph_checksum": graph_checksum,
+        "graph_checksums": graph_checksums or {},
         "limits": limits,
     }
     icons = {f"icon-{side}.png": _icon(side) for side in ICON_SIDES}

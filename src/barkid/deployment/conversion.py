@@ -35,6 +35,8 @@ class Form(Protocol):
 @dataclass(frozen=True)
 class Converted:
     content: bytes
+    head: bytes
+    """The one in `content`, which is retuned if the backbone was rounded."""
     precision: str
     thresholds: Thresholds
     network_bytes: int
@@ -48,7 +50,7 @@ class Converter:
         self._model, self._photos, self._progress = model, photos, progress
         self.is_quantised = is_quantised(onnx.load_model_from_string(model.file.backbone))
 
-    def convert(self, to: str, precision: str, *, with_evidence: bool = False) -> Converted:
+    def convert(self, to: str, precision: str, *, for_app: bool = False) -> Converted:
         model, photos, runtime = self._model, self._photos, RUNTIMES[to][0]
         needs_rounding = precision != "fp32" and not self.is_quantised
         form = self._form(to, precision if needs_rounding else "fp32")
@@ -57,8 +59,9 @@ class Converter:
         if needs_rounding:
             rounded = self._collect(map(start(runtime, network), photos.tuning), photos.tuning)
             head, thresholds = retune(model, self._tuning_described, rounded)
-        if with_evidence:
-            content = form.build([head, evidence_graph(model)], [*OUTPUTS, "evidence"])
+        if for_app:  # The app finds the bark, and runs the head on a tree's mean features.
+            kept = [*OUTPUTS, "evidence", *model.head.inputs, *_maps_for_finder(model)]
+            content = form.build([head, evidence_graph(model)], kept)
         else:
             content = form.build([head], OUTPUTS)
 
@@ -73,6 +76,7 @@ class Converter:
         outputs = self._collect(map(timed, photos.checking), photos.checking)
         return Converted(
             content,
+            head,
             "dynamic" if self.is_quantised else precision,
             thresholds,
             len(network),
@@ -105,3 +109,8 @@ class Converter:
     ) -> dict[str, Floats]:
         rows = list(self._progress.track(outputs, "Comparing", len(photos)))
         return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
+
+
+def _maps_for_finder(model: Model) -> list[str]:
+    finder = model.reader.finder
+    return [name for name in model.backbone.maps if finder and name in finder.inputs]

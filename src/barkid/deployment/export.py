@@ -81,16 +81,16 @@ def export(
             else drawn_photos(loaded)
         )
         converter = Converter(loaded, photos, progress)
-        converted = converter.convert(
-            "onnx" if to == "web" else to, precision, with_evidence=to == "web"
-        )
+        converted = converter.convert("onnx" if to == "web" else to, precision, for_app=to == "web")
         if converter.is_quantised:
             progress.notice("This model's backbone is in int8 already, so it is exported as it is.")
         _accept(converted, force, progress)
         thresholds = converted.thresholds if to == "web" else converted.thresholds.as_one_gate
         description = describe_model(loaded, thresholds)
         if to == "web":
-            files = runtime | {site.GRAPH: converted.content}
+            files = runtime | {site.GRAPH: converted.content, site.HEAD: converted.head}
+            if loaded.file.finder:
+                files[site.FINDER] = loaded.file.finder
             size = site.write_site(path, names, files, description)
         else:
             facts = {"precision": converted.precision, "check": converted.comparison}

@@ -19,7 +19,7 @@ from barkid.outputs import check_output
 from barkid.photos.finder import is_hidden
 from barkid.progress import Progress
 
-GRAPH = "model.onnx"
+GRAPHS = GRAPH, HEAD, FINDER = "model.onnx", "head.onnx", "finder.onnx"
 WORKER = "service-worker.js"
 PACKAGE = "onnxruntime-web@1.31.1"
 PACKAGE_INTEGRITY = (
@@ -47,14 +47,14 @@ def write_site(
     folder: Path, species: list[str], extra: dict[str, bytes], model: Description | None = None
 ) -> int:
     """Returns the size of the download."""
-    graph_checksum = _integrity(extra[GRAPH]) if GRAPH in extra else ""
-    files = page_files("browser", species, model, graph_checksum) | extra
+    graph_checksums = {name: _integrity(extra[name]) for name in GRAPHS if name in extra}
+    files = page_files("browser", species, model, graph_checksums) | extra
     # With every file's checksum in it, the worker changes whenever the app does.
     checksums = {name: _integrity(it) for name, it in files.items() if name != WORKER}
     files[WORKER] = files[WORKER].replace(b"/* checksums */ {}", msgspec.json.encode(checksums))
     for name in checksums:
         write_bytes(folder / name, files[name])
-    for name in {GRAPH, *RUNTIME_FILES, *_listed_files(folder)} - set(files):
+    for name in {*GRAPHS, *RUNTIME_FILES, *_listed_files(folder)} - set(files):
         (folder / name).unlink(missing_ok=True)
     # Last, so that after an interruption the earlier list is still there to clean up by.
     write_bytes(folder / WORKER, files[WORKER])

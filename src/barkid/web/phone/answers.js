@@ -2,7 +2,6 @@
 // lack an answer. While the model can't be reached, the photos wait and it keeps trying.
 
 import { Store } from "../shared/store.js";
-import { argmax, treeVerdict } from "./decision.js";
 import { noteAnswer } from "./edits.js";
 import { Unavailable, warmUp } from "./engine.js";
 import { lookOf } from "./looks.js";
@@ -11,6 +10,7 @@ import { needsExport } from "./record.js";
 import { route } from "./route.js";
 import { setup } from "./setup.js";
 import { survey } from "./survey.js";
+import { judgeTogether } from "./verdict.js";
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 20_000;
@@ -24,20 +24,14 @@ export const activeModel = () => (survey.settings.collectOnly || isModelWithheld
 /** @param {Tree} tree */
 export const hasEarlierAnswer = (tree) => tree.answer !== null && tree.answer.modelId !== setup.model?.id;
 
-/** The answer for a tree from these photos, or null if none was read. @param {Look[]} looks @param {Model} model */
-export function verdictOf(looks, model) {
-  const votes = /** @type {Vote[]} */ (looks.filter((look) => look.probabilities));
-  if (!votes.length) return null;
-  const verdict = treeVerdict(votes, model.species_of_label, model.thresholds.tree);
-  return { ...verdict, best: model.species[argmax(verdict.probabilities)], photosRead: votes.length };
-}
-
 /** @typedef {{isWarm: boolean, trouble: Unavailable | null, renewsAnswers: boolean}} AnswersState */
 
 /** @extends {Store<AnswersState>} */
 class Answers extends Store {
   /** By photo. Only the open tree's stay in memory. @type {Map<string, Look>} */
   #looks = new Map();
+  /** The open tree's verdict, and the looks that it is of. @type {{looks: Look[], verdict: Verdict | null}} */
+  #judged = { looks: [], verdict: null };
   /** For each tree, the revision and the model that it was last answered for. @type {Map<string, string>} */
   #answered = new Map();
   /** @type {Set<string>} */
@@ -62,6 +56,18 @@ class Answers extends Store {
   lookAt(photoId) {
     const look = this.#looks.get(photoId);
     return look?.model === activeModel()?.id ? look : undefined;
+  }
+
+  /** Undefined until just these looks have been judged together, and null if none was read. @param {Look[]} looks */
+  verdictOf(looks) {
+    if (!looks.length) return null;
+    const judged = this.#judged.looks;
+    return judged.length === looks.length && judged.every((look, at) => look === looks[at]) ? this.#judged.verdict : undefined;
+  }
+
+  /** Those that are ready. @param {Tree | undefined} tree */
+  looksOf(tree) {
+    return tree?.photos.flatMap(({ id }) => this.lookAt(id) ?? []) ?? [];
   }
 
   /** @param {string} treeId @param {string} photoId */
@@ -106,8 +112,11 @@ class Answers extends Store {
     const model = activeModel();
     if (model && !this.state.isWarm) return () => warmUp(setup, model).then(() => this.update({ isWarm: true }));
     const tree = this.#nextTree(model);
+    const photo = tree?.photos.find(({ id }) => !this.lookAt(id));
+    const shown = this.looksOf(survey.tree(route.state.treeId));
+    const isReadingOpenTree = photo && tree?.id === route.state.treeId;
+    if (model && !isReadingOpenTree && this.verdictOf(shown) === undefined) return () => this.#judge(shown, model);
     if (!tree) return null;
-    const photo = tree.photos.find(({ id }) => !this.lookAt(id));
     return photo ? () => this.#look(photo.id, model) : () => this.#answer(tree, model);
   }
 
@@ -130,13 +139,18 @@ class Answers extends Store {
     this.#toLookAtAfresh.delete(photoId);
   }
 
+  /** @param {Look[]} looks @param {Model} model */
+  async #judge(looks, model) {
+    this.#judged = { looks, verdict: await judgeTogether(looks, setup, model) };
+  }
+
   /** @param {Tree} tree @param {Model | null} model */
   async #answer(tree, model) {
-    const looks = tree.photos.flatMap(({ id }) => this.lookAt(id) ?? []);
+    const looks = this.looksOf(tree);
+    const verdict = model && (this.verdictOf(looks) ?? (await judgeTogether(looks, setup, model)));
     if (tree.id !== route.state.treeId) this.#forget(tree);
     this.#answered.set(tree.id, stampOf(tree, model));
     if (!model) return;
-    const verdict = verdictOf(looks, model);
     const answer = verdict && {
       status: verdict.status,
       species: verdict.status === "identified" ? verdict.best : "",

@@ -1,28 +1,15 @@
 // Decodes a photo and runs the model on it, away from the thread that draws the page.
 
-import { bySpecies, isUsable, photoStatus } from "./decision.js";
-import { qualityWarnings } from "./quality.js";
+import { isPart, WHOLE } from "../shared/bark-box.js";
+import { isUsable, voteOf } from "./decision.js";
+import { loadGraphs, scoresOf } from "./graphs.js";
+import { barkWarnings, qualityWarnings } from "./quality.js";
 import { squash } from "./resize.js";
 
-/** @typedef {(pixels: Uint8Array, shape: number[]) => Promise<Record<string, {data: Float32Array}>>} Runner */
-/** @type {Promise<Runner> | undefined} */
-let runner;
+/** @import {Graphs} from "./graphs.js" */
 
-/** @param {string} name */
-const inSite = (name) => new URL(`../${name}`, import.meta.url).href;
-
-/** The checksum fails if the app was updated under this page, which still has the earlier names. @param {Setup} setup */
-async function startRunner(setup) {
-  const [ort, graph] = await Promise.all([
-    import(inSite("ort.js")),
-    fetch(inSite("model.onnx"), { integrity: setup.graph_checksum, cache: "no-cache" }).then((it) => it.arrayBuffer()),
-  ]);
-  ort.env.wasm.numThreads = 1;
-  ort.env.wasm.wasmPaths = { wasm: inSite("ort.wasm") };
-  const session = await ort.InferenceSession.create(new Uint8Array(graph), { freeDimensionOverrides: { photos: 1 } });
-  return (/** @type {Uint8Array} */ pixels, /** @type {number[]} */ shape) =>
-    session.run({ pixels: new ort.Tensor("uint8", pixels, shape) });
-}
+/** @type {Promise<Graphs> | undefined} */
+let loading;
 
 /** @param {Blob} photo @param {Limits} limits */
 async function decode(photo, limits) {
@@ -43,37 +30,58 @@ async function thumbnailOf({ width, height, data }) {
   return new FileReaderSync().readAsDataURL(await canvas.convertToBlob({ type: "image/jpeg", quality: 0.8 }));
 }
 
-/** @param {Blob} photo @param {Model | null} model @param {Limits} limits @returns {Promise<Look>} */
-async function look(photo, model, limits) {
+/**
+ * As barkid's BarkReader: if the photo has background, the bark is read from it at full size.
+ * @param {ImageBitmap} bitmap @param {Picture} whole @param {Graphs} graphs @param {Model} model @param {Limits} limits
+ */
+async function readBark(bitmap, whole, graphs, model, limits) {
+  const seen = await graphs.see(whole);
+  const box = model.finds_bark ? await graphs.findBark(seen, bitmap.width / bitmap.height) : WHOLE;
+  if (!isPart(box)) return { box, seen, warnings: qualityWarnings(whole, limits) };
+  const part = squash(bitmap, whole.width, limits, box);
+  return { box, seen: await graphs.see(part), warnings: barkWarnings(part, (box[2] - box[0]) * bitmap.width, limits) };
+}
+
+/** @param {ImageBitmap} bitmap @param {Model | null} model @param {Limits} limits @returns {Promise<Look>} */
+async function look(bitmap, model, limits) {
   const side = model?.input.shape[1] ?? limits.SIDE;
-  const bitmap = await decode(photo, limits);
-  const picture = squash(bitmap, side, limits);
-  bitmap.close();
-  const seen = { warnings: qualityWarnings(picture, limits), thumbnail: await thumbnailOf(picture) };
-  if (!model || !runner) return seen;
-  const run = await runner;
-  const { probabilities, familiarity, evidence } = await run(picture.data, model.input.shape);
-  const confidence = Math.max(...bySpecies(probabilities.data, model.species_of_label));
+  const whole = squash(bitmap, side, limits);
+  const [thumbnail, graphs] = [await thumbnailOf(whole), model && (await loading)];
+  if (!model || !graphs) return { thumbnail, warnings: qualityWarnings(whole, limits) };
+  const { box, seen, warnings } = await readBark(bitmap, whole, graphs, model, limits);
+  const vote = voteOf(scoresOf(seen), model.species_of_label, model.thresholds, isUsable(warnings, model));
   const step = limits.EVIDENCE_STEP;
   const isKept = (/** @type {number} */ at) => at % step === 0 && Math.floor(at / side) % step === 0;
   return {
-    ...seen,
-    status: photoStatus(confidence, familiarity.data, model.thresholds, isUsable(seen.warnings, model)),
-    probabilities: Array.from(probabilities.data),
-    evidence: Array.from(evidence.data.filter((_, at) => isKept(at))),
+    ...vote,
+    thumbnail,
+    warnings,
+    // The finder has met only some kinds of bark, so a model that knows this one overrules it.
+    bark: box ?? (vote.status === "unfamiliar" ? null : WHOLE),
+    embedding: graphs.embeddingOf(seen),
+    evidence: Array.from(seen.evidence.data.filter((_, at) => isKept(at))),
   };
+}
+
+/** @param {Blob} photo @param {Model | null} model @param {Limits} limits @returns {Promise<Look>} */
+async function lookAtFile(photo, model, limits) {
+  try {
+    const bitmap = await decode(photo, limits);
+    return await look(bitmap, model, limits).finally(() => bitmap.close());
+  } catch (error) {
+    return { status: "error", error: messageOf(error), warnings: [] };
+  }
 }
 
 /** @param {unknown} error */
 const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
 // The reply keeps a model that can't start apart from a photo that can't be read.
-addEventListener("message", async ({ data: { photo, model, setup }, ports: [reply] }) => {
+addEventListener("message", async ({ data: { photo, embedding, model, setup }, ports: [reply] }) => {
   try {
-    if (model) await (runner ??= startRunner(setup));
+    const graphs = model && (await (loading ??= loadGraphs(setup)));
+    reply.postMessage({ answer: embedding ? await graphs.classify(embedding) : photo && (await lookAtFile(photo, model, setup.limits)) });
   } catch (error) {
-    return reply.postMessage({ trouble: messageOf(error) });
+    reply.postMessage({ trouble: messageOf(error) });
   }
-  const unread = (/** @type {unknown} */ error) => ({ status: "error", error: messageOf(error), warnings: [] });
-  reply.postMessage({ look: photo && (await look(photo, model, setup.limits).catch(unread)) });
 });

@@ -1,7 +1,6 @@
 // A stored photo's Look: recalled if this model has made one, and otherwise made and kept.
 
 import * as database from "./database.js";
-import { isUsable } from "./decision.js";
 import { lookAt, Unavailable, unread } from "./engine.js";
 import { setup } from "./setup.js";
 
@@ -36,6 +35,5 @@ export async function lookOf(id, model, afresh) {
   }
 }
 
-/** A kept look may be another model's, or from an app with a looser rule. @param {Look} look @param {Model | null} model */
-const stillHolds = (look, model) =>
-  look.model === model?.id && !(model && look.status === "identified" && !isUsable(look.warnings, model));
+/** A kept look may be another model's, or from an app that kept no embedding. @param {Look} look @param {Model | null} model */
+const stillHolds = (look, model) => look.model === model?.id && !(look.probabilities && !look.embedding);

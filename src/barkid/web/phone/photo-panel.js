@@ -1,5 +1,6 @@
 // A tree's photos. Each has its file's name, its own answer, and what to do better.
 
+import { barkBox, WHOLE } from "../shared/bark-box.js";
 import { button, h, percent } from "../shared/dom.js";
 import { openViewer } from "../shared/photo-viewer.js";
 import { Store } from "../shared/store.js";
@@ -16,7 +17,6 @@ const HINTS = {
   "too bright": "Too bright. Retake in shade.",
   "out of focus": "Out of focus. Step back and retake.",
   "motion blur": "Shaken. Hold still and retake.",
-  "mostly background": "Too little bark. Go closer.",
   "colour is missing": "No colour. Turn off filters.",
 };
 
@@ -49,12 +49,14 @@ function photoCard(tree, index) {
   return h("figure", { key: id },
     h("button", { type: "button", className: evidence ? "picture mapped" : "picture", ariaLabel: `Enlarge ${title}`, onclick: () => enlarge(tree, index) },
       look?.thumbnail && h("img", { src: look.thumbnail, alt: "", draggable: false }),
-      evidence && evidenceMap(evidence)),
+      evidence && evidenceMap(evidence, look?.bark ?? WHOLE),
+      barkBox(look?.bark)),
     h("button", { type: "button", className: "remove", ariaLabel: "Remove this photo", onclick: remove }, "✕"),
     h("figcaption", {},
       h("p", { className: "file-name", title }, title),
       h("p", { className: `own-answer ${look?.status ?? ""}` }, look ? ownAnswer(look) : progressOf(tree.id, id)),
       look?.error && small(look.error),
+      look?.bark === null && h("p", { className: "fault" }, "Move closer to the trunk."),
       look?.warnings.map((warning) => h("p", { className: "fault" }, HINTS[warning] ?? warning))),
     look?.error && button("Look again", () => answers.lookAgain(tree.id, id)));
 }
@@ -71,9 +73,10 @@ function ownAnswer(look) {
   const model = activeModel();
   if (look.error) return "Saved, but not read";
   if (!model || !look.probabilities) return "";
-  if (look.status === "unfamiliar") return "Unfamiliar";
+  if (!look.bark) return "No bark found";
   const shares = bySpecies(look.probabilities, model.species_of_label);
   const best = argmax(shares);
+  if (look.status === "unfamiliar") return `Unfamiliar. Closest match only: ${model.species[best]}`;
   return `${look.status === "identified" ? "" : "Perhaps "}${model.species[best]}, ${percent(shares[best])}`;
 }
 
@@ -81,6 +84,6 @@ function ownAnswer(look) {
 function enlarge(tree, first) {
   openViewer(tree.photos.map(({ id }, index) => {
     const look = answers.lookAt(id);
-    return { title: titleOf(tree, index), note: look && ownAnswer(look), thumbnail: look?.thumbnail, original: () => database.get("photos", id) };
+    return { title: titleOf(tree, index), note: look && ownAnswer(look), thumbnail: look?.thumbnail, bark: look?.bark, original: () => database.get("photos", id) };
   }), first);
 }

@@ -2,6 +2,8 @@
 
 import { resize } from "./resize.js";
 
+const BLUR = ["out of focus", "motion blur"];
+
 /** @param {Picture} picture @param {Limits} limits @returns {string[]} */
 export function qualityWarnings(picture, limits) {
   const { data } = picture.width === limits.SIDE ? picture : resize(picture, limits.SIDE, limits.SIDE);
@@ -13,8 +15,12 @@ export function qualityWarnings(picture, limits) {
   if (brightness > limits.BRIGHTEST_MEAN || clipped > limits.MOST_CLIPPED) return ["too bright"];
   const shrunk = limits.SIDE / picture.width;
   const kept = shrunk === 1 ? 1 : Math.exp(-limits.SOFTENING * shrunk ** 2);
-  return [...blur(grey, limits.LEAST_SHARPNESS * kept, limits), ...colour(picture, limits)];
+  return [...blur(grey, limits.LEAST_SHARPNESS * kept, limits), ...(isGrey(picture) ? ["colour is missing"] : [])];
 }
+
+/** A narrow part was enlarged, which is no fault of the focus. @param {Picture} part @param {number} originalWidth @param {Limits} limits */
+export const barkWarnings = (part, originalWidth, limits) =>
+  qualityWarnings(part, limits).filter((warning) => originalWidth >= limits.SIDE || !BLUR.includes(warning));
 
 /** @param {Uint8Array} grey @param {number} least @param {Limits} limits */
 function blur(grey, least, { SIDE, COARSE_STEP, NOISE_ENERGY }) {
@@ -35,16 +41,13 @@ function blur(grey, least, { SIDE, COARSE_STEP, NOISE_ENERGY }) {
   return [Math.max(...sharpness) > least ? "motion blur" : "out of focus"];
 }
 
-/** @param {Picture} picture @param {Limits} limits */
-function colour({ width, height, data }, limits) {
-  let tint = 0, background = 0, count = 0;
+/** @param {Picture} picture */
+function isGrey({ width, height, data }) {
   for (let row = 0; row < height; row += 5) {
-    for (let column = 0; column < width; column += 5, count++) {
+    for (let column = 0; column < width; column += 5) {
       const [red, green, blue] = data.subarray((row * width + column) * 3);
-      tint = Math.max(tint, Math.abs(red - green), Math.abs(blue - green));
-      background += Number((green > 1.1 * red && green > 1.3 * blue) || (blue > 1.25 * red && blue > 150));
+      if (Math.max(Math.abs(red - green), Math.abs(blue - green)) > 2) return false;
     }
   }
-  if (tint <= 2) return ["colour is missing"];
-  return background / count > limits.MOST_BACKGROUND ? ["mostly background"] : [];
+  return true;
 }

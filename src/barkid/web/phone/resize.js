@@ -1,32 +1,36 @@
 // Pillow's box reduction and antialiased bilinear filter. A canvas's own scaling differs from
 // browser to browser, and the model would notice.
 
+import { WHOLE } from "../shared/bark-box.js";
+
 const STRIP_PIXELS = 2_000_000; // iOS refuses a canvas of over 16 million.
 
-/** @param {ImageBitmap} bitmap @param {number} side @param {Limits} limits */
-export function squash(bitmap, side, limits) {
+/** The part of a photo within `box`, as a square. @param {ImageBitmap} bitmap @param {number} side @param {Limits} limits */
+export function squash(bitmap, side, limits, box = WHOLE) {
+  const [left, top, right, bottom] = box.map((share, at) => Math.round(share * (at % 2 ? bitmap.height : bitmap.width)));
+  const part = new DOMRect(left, top, right - left, bottom - top);
   const enough = Math.round(side * limits.OVERSAMPLING);
-  const factor = Math.max(1, Math.floor(Math.min(bitmap.width, bitmap.height) / enough));
-  return resize(reduce(bitmap, factor), side, side);
+  const factor = Math.max(1, Math.floor(Math.min(part.width, part.height) / enough));
+  return resize(reduce(bitmap, part, factor), side, side);
 }
 
 /** @param {Picture} picture @param {number} width @param {number} height */
 export const resize = (picture, width, height) => filterAndTurn(filterAndTurn(picture, width), height);
 
-/** @param {ImageBitmap} bitmap @param {number} factor @returns {Picture} */
-function reduce(bitmap, factor) {
-  const [width, height] = [Math.ceil(bitmap.width / factor), Math.ceil(bitmap.height / factor)];
-  const stripRows = factor * Math.ceil(STRIP_PIXELS / bitmap.width / factor);
-  const canvas = new OffscreenCanvas(bitmap.width, Math.min(stripRows, bitmap.height));
+/** @param {ImageBitmap} bitmap @param {DOMRect} part @param {number} factor @returns {Picture} */
+function reduce(bitmap, part, factor) {
+  const [width, height] = [Math.ceil(part.width / factor), Math.ceil(part.height / factor)];
+  const stripRows = factor * Math.ceil(STRIP_PIXELS / part.width / factor);
+  const canvas = new OffscreenCanvas(part.width, Math.min(stripRows, part.height));
   const context = canvas.getContext("2d", { willReadFrequently: true });
   if (!context) throw new Error("the browser is out of memory");
   const data = new Uint8Array(width * height * 3);
   context.fillStyle = "gray"; // What is under transparent pixels is unseen, so it must not count.
-  for (let top = 0; top < bitmap.height; top += stripRows) {
-    const rows = Math.min(stripRows, bitmap.height - top);
-    context.fillRect(0, 0, bitmap.width, rows);
-    context.drawImage(bitmap, 0, -top);
-    averageBoxes(context.getImageData(0, 0, bitmap.width, rows), factor, data.subarray((top / factor) * width * 3));
+  for (let top = 0; top < part.height; top += stripRows) {
+    const rows = Math.min(stripRows, part.height - top);
+    context.fillRect(0, 0, part.width, rows);
+    context.drawImage(bitmap, -part.x, -part.y - top);
+    averageBoxes(context.getImageData(0, 0, part.width, rows), factor, data.subarray((top / factor) * width * 3));
   }
   return { width, height, data };
 }

@@ -3,7 +3,7 @@
 import { button, count, h } from "../shared/dom.js";
 import { speciesPicker } from "../shared/species-picker.js";
 import { modelTrouble } from "./alerts.js";
-import { activeModel, answers, verdictOf } from "./answers.js";
+import { activeModel, answers } from "./answers.js";
 import { setField, unsavedPhoto } from "./edits.js";
 import { confirmName, knownNames } from "./known-names.js";
 import { small } from "./parts.js";
@@ -12,12 +12,12 @@ const SHORTLIST = 3;
 // Nobody scrolls through more, and drawing a whole flora would slow every tap.
 const LONGEST_LIST = 500;
 
-/** @typedef {{verdict: ReturnType<typeof verdictOf>, photos: number, waiting: number}} Opinion */
+/** @typedef {{verdict: Verdict | null | undefined, photos: number, waiting: number}} Opinion The verdict is undefined until it is ready. */
 
 /** @param {Tree} tree */
 export function speciesPanel(tree) {
   const [model, names] = [activeModel(), knownNames()];
-  const opinion = model && opinionOf(tree, model);
+  const opinion = model && opinionOf(tree);
   const isTooLong = names.all.length > LONGEST_LIST;
   const offersList = !model && !tree.confirmed;
   const removeName = () => confirm(`Take the name ${tree.confirmed} off this tree?`) && setField(tree.id, "confirmed", "");
@@ -46,19 +46,20 @@ export function speciesPanel(tree) {
 /** @param {string} selector */
 const reveal = (selector) => document.querySelector(selector)?.scrollIntoView({ block: "nearest" });
 
-/** An answer from only some of the photos could change under the person's thumb. @param {Tree} tree @param {Model} model @returns {Opinion} */
-function opinionOf(tree, model) {
+/** An answer from only some of the photos could change under the person's thumb. @param {Tree} tree @returns {Opinion} */
+function opinionOf(tree) {
   const photos = tree.photos.filter(({ id }) => !unsavedPhoto(tree.id, id)?.failure);
-  const looks = photos.flatMap(({ id }) => answers.lookAt(id) ?? []);
+  const looks = answers.looksOf(tree);
   const waiting = photos.length - looks.length;
-  return { verdict: waiting ? null : verdictOf(looks, model), photos: photos.length, waiting };
+  return { verdict: waiting ? undefined : answers.verdictOf(looks), photos: photos.length, waiting };
 }
 
 /** @param {Opinion} opinion @param {Model} model */
 function shortlistOf({ verdict }, model) {
-  if (!verdict || verdict.status === "unfamiliar") return [];
+  if (!verdict?.hasBark) return [];
   const all = verdict.probabilities.map((probability, at) => ({ species: model.species[at], probability }));
-  return all.sort((a, b) => b.probability - a.probability).slice(0, SHORTLIST);
+  const best = all.sort((a, b) => b.probability - a.probability).slice(0, SHORTLIST);
+  return verdict.status === "unfamiliar" ? best.map(({ species }) => ({ species, probability: null })) : best;
 }
 
 /** @param {string} kind @param {string} title @param {string} detail */
@@ -68,16 +69,18 @@ const banner = (kind, title, detail) => h("div", { className: `answer ${kind}` }
 function confirmedBanner({ confirmed }, opinion) {
   const guess = opinion?.verdict?.status === "identified" && opinion.verdict.best;
   const remark = guess ? (guess === confirmed ? "The model agrees." : `The model said ${guess}.`) : "You gave it this name.";
-  return banner("confirmed", `Confirmed: ${confirmed}`, opinion?.waiting && !answers.state.trouble ? "Looking…" : remark);
+  const isLooking = opinion && opinion.verdict === undefined && !answers.state.trouble;
+  return banner("confirmed", `Confirmed: ${confirmed}`, isLooking ? "Looking…" : remark);
 }
 
 /** @param {Opinion} opinion */
 function modelBanner({ verdict, photos, waiting }) {
   if (waiting && answers.state.trouble) return banner("", "No answer yet", `${waiting} of ${count(photos, "photo")} not read yet.`);
-  if (waiting) return banner("", "Looking…", "");
+  if (verdict === undefined) return banner("", answers.state.trouble ? "No answer yet" : "Looking…", "");
   if (!photos) return banner("", "Take a few photos", "Fill the frame with bark, from 20 to 60 cm, on different sides.");
   if (!verdict) return banner("", "No answer", "No photo could be read here. They are saved, and barkid can try them from the export.");
   const basis = verdict.photosRead < photos ? `From ${verdict.photosRead} of ${photos} photos. ` : "";
+  if (!verdict.hasBark) return banner("unfamiliar", "No bark found", `${basis}Move closer, so that the trunk fills most of the frame.`);
   if (verdict.status === "identified") return banner("identified", `Identified: ${verdict.best}`, `${basis}Tap its name below if you agree.`);
   if (verdict.status === "unfamiliar") return banner("unfamiliar", "Unfamiliar", `${basis}Not a bark that this model knows. Type the name if you know it.`);
   const doubt = verdict.disagreement ? "The photos disagree." : "It may be one of these.";

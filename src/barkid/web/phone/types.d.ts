@@ -5,6 +5,8 @@ interface Thresholds {
   gates: Record<string, number>;
   photo: number | null;
   tree: number | null;
+  photo_angle: number | null;
+  tree_angle: number | null;
 }
 
 /** barkid.model.description.Description. */
@@ -17,6 +19,7 @@ interface Model {
   species_of_label: number[];
   language: string;
   thresholds: Thresholds;
+  finds_bark: boolean;
   /** Missing means true. */
   needs_colour?: boolean;
   credit: string;
@@ -28,8 +31,8 @@ interface Setup {
   engine: "browser" | "server";
   species: string[];
   model: Model | null;
-  /** Of model.onnx, so that no other graph can answer under this model's name. */
-  graph_checksum: string;
+  /** By file, so that no other graph can answer under this model's name. */
+  graph_checksums: Record<string, string>;
   limits: Limits;
 }
 
@@ -46,9 +49,30 @@ interface Settings {
   plot?: string;
 }
 
+/** The head's inputs, by name. */
+type Embedding = Record<string, number[]>;
+
+/** The head's outputs. */
+interface Scores {
+  probabilities: number[];
+  familiarity: number[];
+}
+
 interface Vote {
   status: Status;
-  probabilities: ArrayLike<number>;
+  /** By label. */
+  probabilities: number[];
+}
+
+/** A tree's answer, from all its photos. */
+interface Verdict {
+  status: Status;
+  /** By species. */
+  probabilities: number[];
+  best: string;
+  disagreement: boolean;
+  hasBark: boolean;
+  photosRead: number;
 }
 
 /** What was made of one photo. It can always be made again. */
@@ -58,6 +82,9 @@ interface Look {
   warnings: string[];
   error?: string;
   thumbnail?: string;
+  /** The part that was read, which `warnings`, `embedding` and `evidence` are of. Null for no bark. */
+  bark?: number[] | null;
+  embedding?: Embedding;
   evidence?: number[];
   /** The id of the model that looked, if one did. */
   model?: string;

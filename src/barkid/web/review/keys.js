@@ -57,6 +57,7 @@ function outsideFields(page, tree, event, target) {
     // A key that is held down would confirm trees faster than anyone can look at them.
     if (repeat) return;
     if (!isInView(currentCard())) showTree(page, tree);
+    else if (candidate?.probability === null) focusBox(); // A closest match is too weak for one key.
     else if (candidate) nameAndGoOn(page, tree, candidate.species);
     else accept(page, tree);
   };

@@ -116,7 +116,7 @@ export class Place extends Store {
       this.#foldedText.set(tree, fold(words.join(" ")));
     }
     const named = speciesOf(this.decisions, tree);
-    const species = named ? [named] : tree.candidates.map((candidate) => candidate.species);
+    const species = named ? [named] : tree.candidates.filter((it) => it.probability !== null).map((it) => it.species);
     return [this.#foldedText.get(tree), ...species.flatMap((name) => this.decisions.state.names.foldedSpellings(name))].join(" ");
   }
 

@@ -13,7 +13,7 @@ const MOST_OFFERED = 6;
 const WITHOUT_SPECIES = {
   identified: "",
   uncertain: "The model is not sure. If you know, choose a name.",
-  unfamiliar: "Not bark, another species, or unlike the photos that the model learned from.",
+  unfamiliar: "Another species, or unlike the photos that the model learned from.",
   error: "No photo could be read.",
 };
 
@@ -52,6 +52,7 @@ function headline({ decisions }, tree) {
   const name = decisions.nameOf(tree);
   if (name) return `${withCommonName(decisions, name)}, by a person`;
   if (tree.species) return withCommonName(decisions, tree.species);
+  if (tree.status === "unfamiliar" && !tree.candidates.length) return "No bark found. Move closer, so that the trunk fills most of the frame.";
   return tree.genus ? `Genus ${tree.genus}; the species is uncertain.` : WITHOUT_SPECIES[tree.status];
 }
 

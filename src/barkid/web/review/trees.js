@@ -39,8 +39,8 @@ function doubtRank(tree) {
   return tree.doubts.length ? 0 : { uncertain: 1, unfamiliar: 2, error: 3, identified: 4 }[tree.status];
 }
 
-/** @param {Tree} tree */
-const sureness = (tree) => tree.candidates[0]?.probability ?? 0;
+/** A tree with closest matches comes before one with no bark. @param {Tree} tree */
+const sureness = (tree) => (tree.candidates.length ? (tree.candidates[0].probability ?? 0) : 1);
 
 /** No decision changes this order, so a card stays where it is when it is confirmed. @param {Tree[]} trees */
 export const doubtfulFirst = (trees) => [...trees].sort((a, b) => doubtRank(a) - doubtRank(b) || sureness(a) - sureness(b));

@@ -23,7 +23,8 @@ export interface Tree {
   status: Status;
   species: string | null;
   genus: string | null;
-  candidates: { species: string; probability: number }[];
+  /** An unfamiliar tree's are only its closest matches, with no probability. With no bark, it has none. */
+  candidates: { species: string; probability: number | null }[];
   /** The table's, as are `confirmedAt` and `recorded`. */
   confirmed: string;
   confirmedAt: string;
@@ -43,6 +44,8 @@ export interface Photo {
   id?: string;
   formerTreeId?: string;
   thumbnail: string | null;
+  /** The part that was read: left, top, right and bottom, as shares. Null if it has no bark, or is unreadable. */
+  bark: number[] | null;
   status: Status;
   best: string | null;
   warnings: string[];

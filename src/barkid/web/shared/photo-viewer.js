@@ -1,16 +1,17 @@
 // A tree's photos, one at a time, as large as the screen allows.
 //
 //   openViewer(photos, index)  opens over the page. Each photo is
-//     {thumbnail?: URL, original?: URL or async () => Blob | undefined, title, note?}
+//     {thumbnail?: URL, original?: URL or async () => Blob | undefined, title, note?, bark?}
 //
 // The thumbnail shows at once, and the original takes its place if the browser can reach and decode
 // it. Left and Right change photo; + and -, the wheel and pinching zoom; Escape and Back close it.
 
+import { alignBox, barkBox } from "./bark-box.js";
 import { button, h } from "./dom.js";
 import { panAndZoom } from "./gestures.js";
 import { mount, Store } from "./store.js";
 
-/** @typedef {{thumbnail?: string | null, original?: string | null | (() => Promise<Blob | undefined>), title: string, note?: string}} ViewedPhoto */
+/** @typedef {{thumbnail?: string | null, original?: string | null | (() => Promise<Blob | undefined>), title: string, note?: string, bark?: number[] | null}} ViewedPhoto */
 
 const MOST_ZOOM = 16;
 const WHOLE = { zoom: 1, x: 0, y: 0 };
@@ -72,12 +73,13 @@ async function loadOriginal({ original }) {
 /** @param {Viewing} viewing @param {() => void} close */
 function viewerPage(viewing, close) {
   const { index, original, isLoading, zoom, x, y } = viewing.state;
-  const { thumbnail, title, note } = viewing.photos[index];
+  const { thumbnail, title, note, bark } = viewing.photos[index];
   const src = original || thumbnail;
   /** @param {string} sign @param {string} ariaLabel @param {() => unknown} onclick */
   const control = (sign, ariaLabel, onclick) => h("button", { type: "button", ariaLabel, title: ariaLabel, onclick }, sign);
   const onmount = (/** @type {HTMLElement} */ stage) =>
     panAndZoom(stage, { pan: viewing.pan.bind(viewing), zoom: viewing.zoom.bind(viewing) });
+  const style = { transform: `translate(${x}px, ${y}px) scale(${zoom})` };
   const hasOthers = viewing.photos.length > 1;
   return [
     h("div", { className: "viewer-bar" },
@@ -87,7 +89,7 @@ function viewerPage(viewing, close) {
         !original && !isLoading && h("span", {}, src ? "A small copy: the original can't be shown here." : "This photo can't be shown here.")),
       button("Close", close)),
     h("div", { className: "viewer-stage", onmount },
-      src && h("img", { key: index, src, alt: title, draggable: false, style: { transform: `translate(${x}px, ${y}px) scale(${zoom})` } })),
+      src && [h("img", { key: index, src, alt: title, draggable: false, style, onload: alignBox }), barkBox(bark, { key: index, style })]),
     h("div", { className: "viewer-bar", "data-repeats": "" },
       hasOthers && control("‹", "Previous photo", () => viewing.show(index - 1)),
       control("−", "Zoom out", () => viewing.zoom(1 / 2)),

@@ -7,7 +7,8 @@
 //     typed,      the text in the box. The page keeps it: onType(text) must update it and render
 //     onType,
 //     onChoose,   called with a species, after onType(""), and never with "" or with `chosen`
-//     shortlist,  optional: [{species, probability?}], shown above the box whatever is typed
+//     shortlist,  optional: [{species, probability?}], shown above the box whatever is typed. A
+//                 probability of null marks a species as only a closest match
 //     offered,    optional: species to list while the box is empty, such as names.all
 //     label,      optional: the words over the box
 //     onDone,     optional: called after each choice, even of the name that was chosen already
@@ -26,7 +27,7 @@ import { fold, isNoName, matcher, tidy } from "./names.js";
  * @property {string} typed
  * @property {(text: string) => unknown} onType
  * @property {(species: string) => unknown} onChoose
- * @property {{species: string, probability?: number}[]} [shortlist]
+ * @property {{species: string, probability?: number | null}[]} [shortlist]
  * @property {string[]} [offered]
  * @property {string} [label]
  * @property {() => unknown} [onDone]
@@ -53,6 +54,7 @@ export function speciesPicker(options) {
     onkeydown: (/** @type {KeyboardEvent} */ event) => takeWholeName(event, options),
   });
   return h("div", { key: `picker ${key}`, className: "picker", onkeydown: moveFocus },
+    shortlist[0]?.probability === null && h("p", { className: "closest-note" }, "Closest matches only. It may be none of these."),
     h("div", { className: "choices shortlist" },
       shortlist.map(({ species, probability }) => choice(options, species, probability)),
       isChosenHidden && choice(options, chosen)),
@@ -80,14 +82,15 @@ function takeWholeName(event, options) {
   if (meanings.length === 1) choose(event, options, meanings[0]);
 }
 
-/** @param {PickerOptions} options @param {string} species @param {number} [probability] */
+/** @param {PickerOptions} options @param {string} species @param {number | null} [probability] */
 function choice(options, species, probability) {
   const isChosen = species === options.chosen;
-  const className = probability === undefined ? "choice" : "choice listed";
+  const hasShare = typeof probability === "number";
+  const className = hasShare ? "choice listed" : probability === null ? "choice closest" : "choice";
   const onclick = (/** @type {Event} */ event) => choose(event, options, species);
   return h("button", { key: species, type: "button", className, ariaPressed: String(isChosen), onclick },
     h("span", {}, h("span", { className: "species" }, species), " ", h("small", {}, otherNames(options, species))),
-    h("span", { className: "share" }, isChosen ? "✓ Confirmed" : probability !== undefined && percent(probability)));
+    h("span", { className: "share" }, isChosen ? "✓ Confirmed" : hasShare && percent(probability)));
 }
 
 /** The common name, and the name that the search found if that is another. @param {PickerOptions} options @param {string} species */
