@@ -16,7 +16,7 @@ from finder_pictures import make_picture
 from PIL import Image
 from torch.nn import functional
 
-from barkid.learning.backbones import PRIORS, load_backbone
+from barkid.learning.backbones import PRETRAINED, PRIORS, load_backbone, load_pretrained
 from barkid.learning.finder_graph import GRID, Probe, finder_graph, resizing
 from barkid.model.graphs import Backbone
 from barkid.parallel import map_in_order
@@ -79,7 +79,10 @@ def train_probe(maps, masks):
 
 
 def make_finder(name, pictures, masks):
-    frozen = load_backbone(name, None, QUIET)
+    if name in PRETRAINED:
+        frozen = load_pretrained(PRETRAINED[name], None, QUIET)
+    else:
+        frozen = load_backbone(name, None, QUIET)
     backbone = Backbone(frozen.graph)
 
     def normalised_maps(picture):

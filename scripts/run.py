@@ -16,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
 
 
 def has_pip():
@@ -50,7 +51,10 @@ def main(arguments):
     if command == "setup":
         return 0
     if command == "test":
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        # One thread for each process, since idle PyTorch and BLAS threads spin on shared cores.
+        environment = {"OMP_NUM_THREADS": "1"} | os.environ
+        pytest = [PYTHON, "-m", "pytest", *IN_PARALLEL, *arguments[1:]]
+        return subprocess.call(pytest, cwd=ROOT, env=environment)
     return subprocess.call([PYTHON, "-m", "barkid", *arguments])
 
 

@@ -24,15 +24,14 @@ def pytest_addoption(parser):
 
 
 def pytest_ignore_collect(collection_path, config):
-    is_test_file = collection_path.match("test_*.py")
-    return (
-        True if config.getoption("--fast") and is_test_file and is_heavy(collection_path) else None
-    )
+    return True if config.getoption("--fast") and is_heavy(collection_path) else None
 
 
 @cache
-def is_heavy(file):
-    return bool(HEAVY_IMPORT.search(file.read_text(encoding="utf-8")))
+def is_heavy(path):
+    if not path.match("test_*.py"):
+        return path.name == "field_app"
+    return bool(HEAVY_IMPORT.search(path.read_text(encoding="utf-8")))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -113,7 +113,7 @@ def test_the_cut_is_the_lowest_that_keeps_the_promise(seed, size, sloppiness):
     safe = [
         cut
         for cut in sorted({0.9, *confidence[confidence > 0.9]})
-        if (passing := right[confidence >= cut]).sum() + 1 >= 0.98 * (passing.size + 2)
+        if (passing := right[confidence >= cut]).sum() + 0.5 >= 0.98 * (passing.size + 1)
         and binomtest(int(passing.sum()), passing.size, 0.95, "greater").pvalue <= 0.05
     ]
     assert lowest_safe_cut(confidence, right, 0.9) == (safe[0] if safe else None)

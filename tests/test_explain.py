@@ -15,7 +15,7 @@ def test_the_shares_add_up_to_the_heads_linear_score(model):
     embedded, head = model.backbone.run({"pixels": pixels[None]}), head_weights(model.file.head)
     features = embedded["features"][0]
     for label in range(4):
-        poses = head["directions"][:, label::4] / head["scale"][:, None]
+        poses = head["directions"][:, label:8:4] / head["scale"][:, None]
         nearer = ((features - head["centre"]) @ poses).argmax()
         shares = mapper.of(embedded, label)
         total = sum(grid.mean() for name, grid in shares.items() if name != "evidence")

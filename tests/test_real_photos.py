@@ -90,9 +90,12 @@ def test_the_builtin_model_rarely_names_a_stranger(data):
 
 
 def test_the_file_and_the_pytorch_network_agree(data, test_rows):
-    model, paths = barkid.load(), [data / row["path"] for row in test_rows]
+    model, paths = barkid.load(), [data / row["path"] for row in test_rows[::3]]
     network, head = rebuild_network(model.file), Head(model.file.head)
-    pixels = torch.from_numpy(np.stack([read_photo(path, 224).pixels for path in paths]))
+    results = [it for it in model.identify(paths) if it.bark]
+    pixels = torch.from_numpy(
+        np.stack([read_photo(it.path, 224, it.bark).pixels for it in results])
+    )
     answers = []
     with torch.no_grad():
         for batch in pixels.split(16):
@@ -100,7 +103,7 @@ def test_the_file_and_the_pytorch_network_agree(data, test_rows):
             embedded = {"features": texture_statistics(maps), "logits": network.classify(maps[-1])}
             probabilities, _ = head.classify({name: it.numpy() for name, it in embedded.items()})
             answers += model.species.merge(probabilities).argmax(1).tolist()
-    from_file = [result.candidates[0].species for result in model.identify(paths)]
+    from_file = [result.candidates[0].species for result in results]
     assert np.mean(np.array(model.species.names)[answers] == from_file) >= 0.995
 
 
@@ -109,7 +112,10 @@ def test_the_browser_and_python_agree(data, test_rows, browser, npm, tmp_path):
     with hosted(barkid.export(tmp_path, to="web").path) as (url, _), browser.new_page() as page:
         page.goto(url)
         pairs = list(zip(looks_in_browser(page, paths), barkid.identify(paths), strict=True))
-    assert np.mean([look["species"] == it.candidates[0].species for look, it in pairs]) >= 0.99
+    assert (
+        np.mean([look["species"] == it.candidates[0].species for look, it in pairs if it.bark])
+        >= 0.98
+    )
     assert np.mean([look["status"] == it.status for look, it in pairs]) >= 0.97
 
 

@@ -25,7 +25,7 @@ from support import (
 import barkid
 from barkid import SurveyOptions
 from barkid.inventory.occurrence import occurrence_id
-from barkid.learning.backbones import PRETRAINED, load_backbone
+from barkid.learning.backbones import PRETRAINED, PRIORS_CREDIT, load_backbone
 from barkid.photos.drawn import save_photo
 
 RELEASE = "bf7c6e7"
@@ -104,7 +104,7 @@ def test_a_released_model_answers_the_same_and_can_be_added_to(released, few, tm
 
     card = barkid.fit(new, tmp_path / "added.barkid", add_to=old).card
     assert {it.label: it.photos for it in card.labels} == {"furrowed": 6, "plated": 6, "warty": 2}
-    assert ("CC BY 4.0" in card.credit) == (backbone == "builtin")
+    assert card.credit.count(PRIORS_CREDIT) == 1
     results = barkid.identify(
         [drawn(it, 9, 0) for it in ("plated", "warty")], model=tmp_path / "added.barkid"
     )

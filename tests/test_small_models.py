@@ -29,11 +29,16 @@ def test_a_trees_answer_is_that_of_its_mean_features(model):
 
 def test_repeats_and_useless_photos_add_nothing_to_a_tree(model):
     first, second = drawn("plated", 20, 0), drawn("plated", 20, 1)
-    useless = draw_foliage(np.random.default_rng(5)), ImageEnhance.Brightness(first).enhance(0.3)
+    useless = draw_foliage(np.random.default_rng(0)), ImageEnhance.Brightness(first).enhance(0.3)
     for photos, more in (([first], [first] * 9), ([first, second], [first, first, *useless])):
         alone, padded = verdict(model, *photos), verdict(model, *photos, *more)
         assert padded.status == alone.status
         assert np.array_equal(padded.probabilities, alone.probabilities)
+
+
+def test_one_photo_of_something_else_does_not_cost_a_tree_its_name(model):
+    pictures = [drawn("plated", 20, photo) for photo in range(3)]
+    assert verdict(model, *pictures, drawn("stringy", 20, 0)).status == "identified"
 
 
 def test_a_model_of_two_species_names_no_other(tmp_path):

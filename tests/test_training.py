@@ -133,7 +133,7 @@ def test_a_photo_that_the_network_cannot_place_is_less_familiar(trained):
         for it in (embedded["logits"], embedded["logits"] + 5, embedded["logits"] * 0)
     )
     assert undecided[0] < sure[0] and undecided[1] == sure[1]
-    assert raised == pytest.approx(sure, abs=1e-4)
+    assert raised == pytest.approx(sure, rel=1e-4)
 
 
 def test_the_network_is_rebuilt_from_the_file_alone(trained):

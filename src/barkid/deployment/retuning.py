@@ -6,7 +6,7 @@ import msgspec
 from scipy.special import softmax
 
 from barkid.learning.calibration import inverse_temperature_for
-from barkid.learning.head_graph import INVERSE_TEMPERATURE, adjusted, head_weights
+from barkid.learning.head_graph import INVERSE_TEMPERATURE, LOGIT_SHIFT, adjusted, head_weights
 from barkid.model.card import Thresholds
 from barkid.model.graphs import Floats, Graph
 from barkid.model.runtime import Model
@@ -22,9 +22,13 @@ def retune(
     """
     weights = head_weights(model.file.head)
     # Rounded weights shift every photo's features alike, and that is most of the damage.
-    centre = weights["centre"] + (rounded["features"] - exact["features"]).mean(0)
+    centres = {
+        centre: weights[centre] + (rounded[name] - exact[name]).mean(0)
+        for name, centre in (("features", "centre"), ("logits", LOGIT_SHIFT))
+        if centre in weights
+    }
     before = model.head.run(exact)
-    after = Graph(adjusted(model.file.head, centre=centre)).run(rounded)
+    after = Graph(adjusted(model.file.head, **centres)).run(rounded)
     inverse_temperature = inverse_temperature_for(
         after["scores"], softmax(before["scores"] * weights[INVERSE_TEMPERATURE], 1)
     )
@@ -43,5 +47,5 @@ def retune(
         tree_angle=given.tree_angle and moved(given.tree_angle),
     )
     return adjusted(
-        model.file.head, centre=centre, **{INVERSE_TEMPERATURE: inverse_temperature}
+        model.file.head, **centres, **{INVERSE_TEMPERATURE: inverse_temperature}
     ), thresholds

@@ -84,21 +84,28 @@ class FrozenBackbone:
 def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) -> FrozenBackbone:
     """`name` is best, finest, fast, builtin or a model file."""
     if (pretrained := PRETRAINED.get(str(name))) is not None:
-        tensors = (
-            _from_folder(pretrained, Path(weights)) if weights else _from_hub(pretrained, progress)
-        )
-        info = BackboneInfo(
-            name=pretrained.timm_name,
-            side=pretrained.side,
-            licence=pretrained.licence,
-            source=f"https://huggingface.co/{pretrained.repository}",
-        )
-        return FrozenBackbone(info, _fill(pretrained, tensors)).with_priors(str(name))
+        return load_pretrained(pretrained, weights, progress).with_priors(str(name))
     if name != "builtin" and not Path(name).exists():
         raise ModelError(
             f"No backbone {name}: give {', '.join(PRETRAINED)}, builtin or a .barkid file."
         )
     return backbone_of(ModelFile(None if name == "builtin" else name))
+
+
+def load_pretrained(
+    pretrained: Pretrained, weights: PathLike | None, progress: Progress
+) -> FrozenBackbone:
+    """As it was published, with no bark finder and no bank."""
+    tensors = (
+        _from_folder(pretrained, Path(weights)) if weights else _from_hub(pretrained, progress)
+    )
+    info = BackboneInfo(
+        name=pretrained.timm_name,
+        side=pretrained.side,
+        licence=pretrained.licence,
+        source=f"https://huggingface.co/{pretrained.repository}",
+    )
+    return FrozenBackbone(info, _fill(pretrained, tensors))
 
 
 def backbone_of(model: ModelFile) -> FrozenBackbone:

@@ -108,12 +108,12 @@ def inverse_temperature_for(scores: Floats, wanted: Floats) -> float:
 def lowest_safe_cut(confidence: Floats, right: NDArray[np.bool_], floor: float) -> float | None:
     """The least probability, from `floor` up, at which the answers that reach it keep the promise.
 
-    They must be 98% right even with one more of each outcome (Laplace's rule of succession), and
+    They must be 98% right even with half an answer more of each kind (Jeffreys' prior), and
     the Clopper-Pearson bound must put them over 95%. That takes at least 59 answers.
     """
     cuts, passing, hits = _counts(confidence, right, floor)
     bound = betaincinv(np.maximum(hits, 1e-9), passing - hits + 1, RISK)
-    safe = (hits + 1 >= REQUIRED_PRECISION * (passing + 2)) & (bound >= LEAST_PLAUSIBLE_PRECISION)
+    safe = (hits + 0.5 >= REQUIRED_PRECISION * (passing + 1)) & (bound >= LEAST_PLAUSIBLE_PRECISION)
     return float(cuts[safe][0]) if safe.any() else None
 
 

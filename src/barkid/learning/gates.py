@@ -15,10 +15,10 @@ from barkid.model.card import Label
 from barkid.model.graphs import Floats
 
 SHARE_TURNED_AWAY = 0.12
-STRICT_SHARE_TURNED_AWAY = 0.18
-SHARE_OF_TREES_TURNED_AWAY = 0.05
+STRICT_SHARE_TURNED_AWAY, STRICT_SHARE_WITH_NO_BANK = 0.20, 0.25
+SHARE_OF_TREES_TURNED_AWAY = 0.03
 LEAST_TREES = 10
-TREE_MARGINS = (1.0, 1.05, 1.1)
+TREE_MARGINS = (1.0, 1.05, 1.08)
 """The least, the usual and the most that a tree's angle must be, against a photo's."""
 DISTANCE_QUANTILE, DISTANCE_MARGIN = 0.97, 1.15
 
@@ -80,7 +80,8 @@ class GateRule:
         return float(UNKNOWN_SPECIES_COSINE * (self.head.unmixing.shape[1] / SPAN) ** SPAN_POWER)
 
     def _usual_angle(self, known: Floats) -> float:
-        share = STRICT_SHARE_TURNED_AWAY if self.is_strict else SHARE_TURNED_AWAY
+        strict = STRICT_SHARE_TURNED_AWAY if self.head.has_bank else STRICT_SHARE_WITH_NO_BANK
+        share = strict if self.is_strict else SHARE_TURNED_AWAY
         return min(
             float(np.quantile(known[:, 0], share)), SAFE_COSINE if self.head.has_bank else np.inf
         )

@@ -16,6 +16,8 @@ from barkid.model.graphs import BATCH_AXIS, Floats, Graph
 ANGLE, DISTANCE, NOT_OTHER = "angle", "distance", "not_other"
 INVERSE_TEMPERATURE = "sharpness"
 """The name of that weight in model files of format 1."""
+LOGIT_SHIFT = "logit_shift"
+"""Zero, until quantising shifts the network's logits."""
 SPECIES_WITH_NO_ROOM = 4
 OUTLIER_HANDICAP = 0.15
 _ROWS_AT_ONCE = 1024
@@ -40,6 +42,7 @@ class OwnHead:
 
 def head_graph(head: TextureHead, inverse_temperature: float, own: OwnHead | None = None) -> bytes:
     g, across, means = GraphBuilder("head"), [1], MEANS_PER_LABEL * head.labels
+    scored = head.labels + head.has_other
     z = g.node(
         "Div",
         g.node("Sub", "features", g.weight("centre", head.centre)),
@@ -60,8 +63,9 @@ def head_graph(head: TextureHead, inverse_temperature: float, own: OwnHead | Non
     )
     angle = _angle(g, head, components, inside, outside)
     if own:  # The two heads are fooled by different unknown species.
-        logits = g.columns("logits", 0, head.labels)
-        lead = g.node("Sub", *(g.node(it, logits, across) for it in ("ReduceMax", "ReduceMean")))
+        logits = g.node("Sub", "logits", g.weight(LOGIT_SHIFT, np.zeros(scored)))
+        of_labels = g.columns(logits, 0, head.labels)
+        lead = g.node("Sub", *(g.node(it, of_labels, across) for it in ("ReduceMax", "ReduceMean")))
         angle = g.node("Add", angle, g.node("Mul", lead, own.gate_weight))
     gates = [angle, g.node("Neg", distance)]
     if head.has_other:
@@ -69,13 +73,12 @@ def head_graph(head: TextureHead, inverse_temperature: float, own: OwnHead | Non
         gates.append(g.node("Sub", g.node("ReduceMax", scores, across), other))
         scores = g.node("Concat", scores, other, axis=1)
     g.node("Concat", *gates, axis=1, output="familiarity")
-    g.node("Identity", "logits" if own and own.answers else scores, output="scores")
+    g.node("Identity", logits if own and own.answers else scores, output="scores")
     shares = g.node(
         "Softmax", g.node("Mul", "scores", g.weight(INVERSE_TEMPERATURE, inverse_temperature))
     )
     g.node("Identity", g.columns(shares, 0, head.labels), output="probabilities")
 
-    scored = head.labels + head.has_other
     inputs = {"features": len(head.centre)} | ({"logits": scored} if own else {})
     outputs = {"probabilities": head.labels, "familiarity": len(gates), "scores": scored}
     return store_as_half(g.model(_by_photo(inputs), _by_photo(outputs)))

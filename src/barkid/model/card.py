@@ -55,7 +55,7 @@ class Thresholds(Part, frozen=True, kw_only=True):
 
     @property
     def as_one_gate(self) -> "Thresholds":
-        """For a program that knows only `gates` and `photo`: what may not be named is unfamiliar."""
+        """For a program that reads only `gates` and `photo`. It names no more than barkid does."""
         first, *_ = self.gates
         gate = max(self.gates[first], self.photo_angle or -math.inf)
         return msgspec.structs.replace(self, gates=self.gates | {first: gate})

@@ -42,8 +42,8 @@ def describe_model(model: Model, thresholds: Thresholds | None = None) -> Descri
             "name": "pixels",
             "type": "uint8",
             "shape": [1, model.side, model.side, 3],
-            "preparation": "An upright picture that bark fills, in sRGB, squashed with an antialiased "
-            "bilinear filter. Red, green, blue; 0 to 255.",
+            "preparation": "An upright picture that bark fills, in sRGB, squashed with an "
+            "antialiased bilinear filter. Red, green, blue; 0 to 255.",
         },
         outputs={
             "probabilities": "Calibrated, by label. Add those of one species. It is identified if "

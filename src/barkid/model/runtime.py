@@ -128,12 +128,17 @@ class Model:
         """One answer for the readable photos of a tree, from their mean features.
 
         A repeated photo counts once. Photos with no bark, or too poor to be `identified`, count
-        only if there are no others.
+        only if there are no others. If most are familiar, the rest are left out: one photo of a
+        leaf or a tag would otherwise drag the mean away.
         """
         distinct = list({it.embedding["features"]: it for it in predictions}.values())
         with_bark = [it for it in distinct if it.bark]
         usable = [it for it in with_bark if self._is_usable(it.warnings)]
         chosen = usable or with_bark or distinct[:1]
+        if 2 * len(familiar := [it for it in chosen if it.status != Status.UNFAMILIAR]) > len(
+            chosen
+        ):
+            chosen = familiar
         together = chosen[0].vote
         if chosen[1:]:
             means = {

@@ -131,11 +131,8 @@ def _photo_warnings(readable: Sequence[Prediction], status: Status) -> list[str]
     counts = Counter(warning for each in readable for warning in each.warnings)
     if any(each.bark for each in readable):
         counts[Reason.NO_BARK.value] = sum(not each.bark for each in readable)
-    # A tree may be familiar although a photo or two are not. If half are not, it is worth a look.
-    unfamiliar = sum(each.status == Status.UNFAMILIAR for each in readable if each.bark)
-    counts["unfamiliar"] = unfamiliar * (
-        status != Status.UNFAMILIAR and 2 * unfamiliar >= len(readable)
-    )
+    if status != Status.UNFAMILIAR:
+        counts["unfamiliar"] = sum(it.status == Status.UNFAMILIAR for it in readable if it.bark)
     return [
         warning if len(readable) == 1 else f"{warning} ({number} of {len(readable)} photos)"
         for warning, number in counts.items()
