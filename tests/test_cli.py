@@ -79,6 +79,7 @@ def test_a_full_disk_leaves_the_earlier_file(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse these names")
+@pytest.mark.slow
 def test_awkward_names_stay_text(roll, fitted):
     names = ["=1+1.jpg", "[red]আম, (1).jpg", "\x1b[2Jclear.jpg", os.fsdecode(b"caf\xe9.jpg")]
     for name in names:
@@ -141,6 +142,7 @@ def test_every_public_name_exists():
     assert all(getattr(barkid, name) for name in barkid.__all__)
 
 
+@pytest.mark.slow
 def test_the_demo_runs_twice_offline_without_pytorch(tmp_path):
     assert not imported_by("demo", cwd=tmp_path) & {"torch", "huggingface_hub"}
     printed = run("demo", cwd=tmp_path).stdout

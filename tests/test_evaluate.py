@@ -7,6 +7,8 @@ from support import TAUGHT, Notes, draw_folder, read_csv, run
 
 import barkid
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def new_trees(tmp_path):

@@ -9,6 +9,8 @@ from barkid.explaining.faithfulness import against_chance
 from barkid.learning.head_graph import head_weights
 from barkid.photos.reader import read_photo
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_shares_add_up_to_the_heads_linear_score(model):
     mapper, pixels = EvidenceMapper(model), read_photo(drawn("plated", 20, 0), 224).pixels

@@ -16,6 +16,8 @@ from barkid.deployment.export import ExportRefusedError
 from barkid.deployment.trial_photos import UNKNOWN_SPECIES, TrialPhotos
 from barkid.photos.reader import read_photo
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):

@@ -97,6 +97,7 @@ def test_only_no_bark_hides_the_closest_matches_and_they_have_no_percentage(fitt
     assert cells == [("", "", ""), (closest, "", "0 0 1 1")]
 
 
+@pytest.mark.slow
 def test_fit_learns_the_bark_and_not_the_background(tmp_path):
     for pattern in TAUGHT[:2]:
         for tree in range(3):

@@ -13,6 +13,8 @@ from barkid.learning.poses import POSES
 from barkid.learning.texture_head import PHOTOS_WORTH_OF_SPHERE, SHRINKAGES, fit_texture_head
 from barkid.photos.drawn import save_photo
 
+pytestmark = pytest.mark.slow
+
 
 def fit(data, folder, name="m", **options):
     options.setdefault("backbone", None if "add_to" in options else "builtin")

@@ -11,6 +11,8 @@ from barkid import SurveyOptions
 from barkid.learning import fit as fitting
 from barkid.photos.drawn import save_photo
 
+pytestmark = pytest.mark.slow
+
 
 def fit(data, output, **options):
     options.setdefault("backbone", None if "add_to" in options else "builtin")

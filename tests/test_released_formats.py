@@ -28,6 +28,8 @@ from barkid.inventory.occurrence import occurrence_id
 from barkid.learning.backbones import PRETRAINED, PRIORS_CREDIT, load_backbone
 from barkid.photos.drawn import save_photo
 
+pytestmark = pytest.mark.slow
+
 RELEASE = "bf7c6e7"
 # As the release's review page and field app write them, cell for cell.
 REVIEW = (

@@ -13,6 +13,8 @@ from barkid.learning.calibration import lowest_safe_cut
 from barkid.photos.drawn import PATTERNS
 from barkid.photos.scenes import draw_foliage
 
+pytestmark = pytest.mark.slow
+
 
 def verdict(model, *pictures):
     return model.judge_together([model.predict(picture) for picture in pictures])

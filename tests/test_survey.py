@@ -278,6 +278,7 @@ def test_after_ctrl_c_only_new_and_changed_photos_are_done(roll, model, tmp_path
     assert read_csv(tmp_path / "o.csv")[0]["species"] == "Ficus religiosa"
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_output_of_an_unbroken_one(roll, fitted, tmp_path):
     for number in range(400 * core_count()):
         os.link(roll / f"t{number % 3 + 1}/{number % 3 + 1}a.jpg", roll / f"{number}.jpg")
