@@ -45,6 +45,15 @@ def make_report(photos, trees, model, name="report.html", **options):
 
 def visit(page, report):
     page.goto(report.as_uri())
+    wait_until_ready(page)
+
+
+def reload(page):
+    page.reload()
+    wait_until_ready(page)
+
+
+def wait_until_ready(page):
     expect(page.locator("#totals")).to_be_visible()
 
 

@@ -17,6 +17,7 @@ from review_support import (
     edit,
     make_report,
     press,
+    reload,
     save,
     type_name,
     visit,
@@ -53,7 +54,7 @@ def keep_former(page, report, decisions):
     for identifier, decision in decisions.items():
         entry = [f"barkid-review:{identifier}", json.dumps(decision)]
         page.evaluate("([key, text]) => localStorage.setItem(key, text)", entry)
-    page.reload()
+    reload(page)
 
 
 def test_decisions_belong_to_one_survey(page, roll, other_roll, model):
@@ -83,7 +84,7 @@ def test_a_folder_that_is_filled_with_other_work_inherits_no_name(page, roll, ot
     expect(conflicts(page)).to_have_count(2)
     page.once("dialog", lambda it: it.accept())
     press(page, "Keep all as shown")
-    page.reload()
+    reload(page)
     expect(page.locator("#totals")).to_contain_text("0 confirmed")
     expect(conflicts(page)).to_have_count(0)
 
@@ -159,7 +160,7 @@ def test_a_table_edited_later_wins_and_the_conflict_shows(page, roll, model, tmp
         save(page, table)
 
     press(card(page, "t1"), "Use “Cocos”")
-    page.reload()
+    reload(page)
     assert confirmed(page) == {"t1": "Cocos", "t2": MANGO}
     expect(conflicts(page)).to_have_count(0)
     press(card(page, "t1"), "Undo")
@@ -176,7 +177,7 @@ def test_a_decision_made_after_the_edit_wins_and_the_conflict_shows(page, roll, 
     expect(card(page, "1")).to_contain_text(f"The table has “{SACRED_FIG}”")
     assert confirmed(page) == {"1": MANGO}
     press(card(page, "1"), f"Keep “{MANGO}”")
-    page.reload()
+    reload(page)
     assert confirmed(page) == {"1": MANGO}
     expect(conflicts(page)).to_have_count(0)
 
@@ -227,7 +228,7 @@ def test_a_full_browser_forgets_only_other_surveys_saved_decisions(page, roll, o
     page.once("dialog", lambda it: it.accept())
     press(page, "Make room")
     expect(page.get_by_role("alert")).to_have_count(0)
-    page.reload()
+    reload(page)
     assert confirmed(page) == {"1a.jpg": MANGO}
     visit(page, earlier)
     assert confirmed(page) == {"t2": SACRED_FIG}
@@ -241,7 +242,7 @@ def test_a_former_decision_is_adopted_where_a_photo_proves_the_tree(page, model,
     expect(page.locator("#unsaved")).to_contain_text("1 change")
     assert confirmed(page) == {"t1": MANGO}
     press(card(page, "t1"), "Undo")
-    page.reload()
+    reload(page)
     assert confirmed(page) == {}
 
     keep_former(page, report, {FORMER_ID: {"name": "Sal", "replaces": None, "saved": False}})
@@ -264,7 +265,7 @@ def test_other_former_decisions_are_offered_and_left_in_place(page, roll, model,
     assert confirmed(page) == {}
     press(card(page, "1"), "Use “Shorea robusta”")
     press(card(page, "5"), "Keep it without a name")
-    page.reload()
+    reload(page)
     expect(conflicts(page)).to_have_text(["2"])
     assert confirmed(page) == {"1": "Shorea robusta"}
     stored = page.evaluate("key => localStorage[key]", f"barkid-review:{ids['5']}")

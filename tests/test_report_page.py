@@ -22,6 +22,7 @@ from review_support import (
     confirmed,
     make_report,
     press,
+    reload,
     save,
     type_name,
     visit,
@@ -114,7 +115,7 @@ def test_undo_brings_back_each_earlier_name_even_after_a_reload(page, report):
     add_name(page, "1", "Shorea robusta")
     type_name(page, "1", SACRED_FIG)
     press(card(page, "1"), "Remove name")
-    page.reload()
+    reload(page)
     card(page, "1").get_by_role("button", name="Undo").dblclick()
     assert confirmed(page) == {"1": SACRED_FIG}
     press(card(page, "1"), "Undo")
@@ -146,7 +147,7 @@ def test_a_known_name_in_any_language_is_one_species(page, roll, table, model, t
 def test_a_name_typed_once_is_offered_again(page, report):
     visit(page, report)
     add_name(page, "4", "Tectona grandis")
-    page.reload()
+    reload(page)
     type_name(page, "1", "tectona grandis")
     card(page, "3").get_by_role("textbox").click()
     press(card(page, "3"), "Tectona grandis")
@@ -227,7 +228,7 @@ def test_the_place_and_filters_survive_a_reload_and_another_tab(page, long_repor
     page.keyboard.press("ArrowRight")
     page.keyboard.type("half a na")
     scroll = page.evaluate("scrollY")
-    page.reload()
+    reload(page)
     expect(card(page, "n21").get_by_role("textbox")).to_have_value("half a na")
     assert page.evaluate("scrollY") == scroll
 
@@ -290,7 +291,7 @@ def test_a_download_counts_as_saved_only_when_the_person_has_it(page, report):
     with page.expect_download() as download:
         press(page, "Save table")
     download.value.cancel()
-    page.reload()
+    reload(page)
     expect(page.locator("#unsaved")).to_have_text("1 change not yet in a saved table")
     press(page, "Save table")
     press(card(page, "3"), SACRED_FIG)

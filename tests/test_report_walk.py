@@ -17,6 +17,7 @@ from review_support import (
     card,
     confirmed,
     make_report,
+    reload,
     visit,
     watched_page,
 )
@@ -121,7 +122,7 @@ class Person:
         expect(self.tab.get_by_role("dialog")).to_have_count(0)
 
     def reload(self, _):
-        self.tab.reload()
+        reload(self.tab)
 
     def leave_and_go_back(self, _):
         self.tab.goto("about:blank")
@@ -158,5 +159,5 @@ def test_no_decision_is_lost_or_invented(page, report, seed):
     for _ in range(STEPS):
         person.step()
     for tab in tabs:
-        tab.reload()
+        reload(tab)
         assert confirmed(tab) == person.names

@@ -9,6 +9,10 @@ import { reviewPage } from "./page.js";
 import { Place } from "./place.js";
 import { isShelfKey } from "./shelf.js";
 
+// In a file that has not yet drawn a frame, a busy Chromium may hand out a localStorage that is
+// connected to nothing, and silently loses all that is written to it.
+await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+
 /** @type {import("./types.js").Survey} */
 const survey = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const root = /** @type {HTMLElement} */ (document.getElementById("review"));
