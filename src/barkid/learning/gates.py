@@ -20,6 +20,8 @@ SHARE_OF_TREES_TURNED_AWAY = 0.03
 LEAST_TREES = 10
 TREE_MARGINS = (1.0, 1.05, 1.08)
 """The least, the usual and the most that a tree's angle must be, against a photo's."""
+FEW_SPECIES, MANY_SPECIES = 12, 36
+"""Between these, the least margin rises to the most: an unknown species has more look-alikes."""
 DISTANCE_QUANTILE, DISTANCE_MARGIN = 0.97, 1.15
 
 # With a bank, one in fifty photos of unknown species reaches this cosine in a span of 64
@@ -69,6 +71,8 @@ class GateRule:
     def tree_angle(self, known_trees: Floats, photo_angle: float) -> float:
         """The same for a tree. Averaging photos brings an unknown species nearer too."""
         least, usual, most = (photo_angle * margin for margin in TREE_MARGINS)
+        if self.head.has_bank:
+            least = float(np.interp(len(self.labels), [FEW_SPECIES, MANY_SPECIES], [least, most]))
         if len(known_trees) < LEAST_TREES:
             return max(least, usual)
         return max(
