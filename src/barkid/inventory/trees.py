@@ -61,6 +61,12 @@ class Tree:
     date: str | None = None
     occurrence_id: str | None = None
     """The recorded one. `occurrence.occurrence_id` makes one for a tree that has none."""
+    survey: str = ""
+    """Which survey it belongs to, where a run has several."""
+    plot: str = ""
+    """The name of its `Plot`, if it stands in one."""
+    diameters_cm: tuple[float, ...] = ()
+    """At breast height, one for each stem. Empty if it was not measured."""
     numbered_across_species: bool = False
     """Its source gives no tree of another species the same tag."""
     warnings: list[str] = field(default_factory=list)
@@ -74,6 +80,16 @@ class Tree:
     def confirmed_species(self) -> str | None:
         """The species that a person vouches for."""
         return self.confirmed_as if is_species_name(self.confirmed_as) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    """A piece of ground on which every tree was counted. It may have none."""
+
+    name: str
+    """Unique in its survey, such as `north/3` where each site has a plot 3."""
+    survey: str = ""
+    area_m2: float | None = None
 
 
 @dataclass
@@ -91,6 +107,8 @@ class Inventory:
     """Its source has a place for confirmed names, so only those teach a model."""
     files: list[Path] = field(default_factory=list)
     """The tables and zips that it was read from, which no output may replace."""
+    plots: list[Plot] = field(default_factory=list)
+    """Those of its trees, and those that were found empty."""
 
     @property
     def photos(self) -> list[Photo]:

@@ -45,6 +45,8 @@ class SurveyOptions:
     language: str | None = None
     keep_columns: Sequence[str] = ()
     """A table's columns to keep in a Darwin Core Archive, or with positions of `none`."""
+    plot_area: float | None = None
+    """In square metres, for each plot whose area no table gives."""
 
     @property
     def sources(self) -> list[PathLike]:
