@@ -70,18 +70,26 @@ class TextureHead:
 
 
 def fit_texture_head(
-    features: Matrix, targets: Indices, rows: Indices, labels: int, bank: Bank | None = None
+    features: Matrix,
+    targets: Indices,
+    rows: Indices,
+    labels: int,
+    bank: Bank | None = None,
+    weights: Matrix | None = None,
 ) -> TextureHead:
     """Learn from `rows`, which must include every label. A target equal to `labels` is `other`.
 
-    `features` is shaped (photos, poses, width).
+    `features` is shaped (photos, poses, width). `weights` has a positive number for each photo:
+    how much it counts beside the others.
     """
     width = features.shape[2]
-    shrinkage = float(np.clip(PHOTOS_WORTH_OF_SPHERE / len(rows), *SHRINKAGES))
-    means, within = _class_statistics(features, targets, rows, labels)
+    weights = np.ones(len(rows)) if weights is None else weights[rows]
+    photos = weights.sum() ** 2 / np.square(weights).sum()  # Kish's effective sample size.
+    shrinkage = float(np.clip(PHOTOS_WORTH_OF_SPHERE / photos, *SHRINKAGES))
+    means, within = _class_statistics(features, targets, rows, labels, weights)
     variances, centre, classes = within.diagonal() + means.var(0), means.mean(0), len(means)
     if bank:
-        share = PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + len(rows))
+        share = float(PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + photos))
         variances += share * (bank.variances + bank.means.var(0) - variances)
         within += share * (bank.covariance() - within)
         # Seen from the middle of two species, every bark points at one or the other.
@@ -112,33 +120,32 @@ def fit_texture_head(
 
 def make_bank(features: Matrix, targets: Indices) -> Bank:
     """From photos of many species, numbered from 0, shaped as for `fit_texture_head`."""
-    means, within = _class_statistics(features, targets, np.arange(len(targets)), targets.max() + 1)
+    rows, labels = np.arange(len(targets)), targets.max() + 1
+    means, within = _class_statistics(features, targets, rows, labels, np.ones(len(rows)))
     scale = _scale(within.diagonal() + means.var(0))
     axes, variances = _principal_axes(within / np.outer(scale, scale), BANK_RANK)
     return Bank(means, scale[:, None] * axes * np.sqrt(variances), within.diagonal())
 
 
 def _class_statistics(
-    features: Matrix, targets: Indices, rows: Indices, labels: int
+    features: Matrix, targets: Indices, rows: Indices, labels: int, weights: Matrix
 ) -> tuple[Matrix, Matrix]:
-    """The mean of each class, and the covariance within classes."""
+    """The mean of each class, and the covariance within classes. `weights` are of `rows`."""
     _, poses, width = features.shape
     kinds = _with_kinds_of_other(features[:, AS_TAKEN], targets, rows, labels)[:, None]
     # A zoomed photo shares its label's upright mean, so that whitening mutes distance.
     is_turned = np.arange(poses) == TURNED
     classes = (kinds + labels * np.where(kinds < labels, is_turned, MEANS_PER_LABEL - 1)).ravel()
     features, rows = features.reshape(-1, width), (rows[:, None] * poses + range(poses)).ravel()
-    means = np.stack(
-        [
-            features[rows[classes == each]].mean(0, dtype=np.float64)
-            for each in range(classes.max() + 1)
-        ]
-    )
+    shares = np.repeat(weights / weights.sum() / poses, poses)
+    members = (classes == each for each in range(classes.max() + 1))
+    means = np.stack([np.average(features[rows[it]], 0, shares[it]) for it in members])
     within = np.zeros((width, width), np.float32)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         chunk = slice(start, start + _ROWS_AT_ONCE)
-        residuals = (features[rows[chunk]] - means[classes[chunk]]).astype(np.float32)
-        within += residuals.T @ residuals / len(rows)
+        residuals = features[rows[chunk]] - means[classes[chunk]]
+        weighted = (residuals * np.sqrt(shares[chunk, None])).astype(np.float32)
+        within += weighted.T @ weighted
     return means, within
 
 
