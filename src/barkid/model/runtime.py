@@ -1,5 +1,6 @@
 """A loaded model: photos in, results out."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ from typing import TypeAlias
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from barkid.errors import ModelError, PhotoError
@@ -28,13 +30,15 @@ from barkid.text import encodable
 
 Sources: TypeAlias = Source | Iterable[Source]
 
+_LARGEST = float(np.finfo(np.float16).max)
+
 
 class Prediction(msgspec.Struct, frozen=True):
     """What the model made of one photo, before any names are attached."""
 
     status: Status
     probabilities: bytes = b""
-    """float32, by label."""
+    """float32, by label. Empty from an `Embedder`."""
     warnings: list[str] = []
     metadata: Metadata = Metadata()
     error: str | None = None
@@ -49,16 +53,38 @@ class Prediction(msgspec.Struct, frozen=True):
             self.status, np.frombuffer(self.probabilities, np.float32), self.bark is not None
         )
 
+    @property
+    def features(self) -> NDArray[np.float32]:
+        """The backbone's description of the bark, for a photo that could be read."""
+        return np.frombuffer(self.embedding["features"], np.float32)
 
-class Model:
-    """A model file, ready to run. It is safe to share between threads."""
+    def to_bytes(self) -> bytes:
+        """For keeping. The embedding is rounded to half precision, as a model's memory is."""
+        halved = {
+            name: np.frombuffer(it, np.float32).clip(-_LARGEST, _LARGEST).astype("<f2").tobytes()
+            for name, it in self.embedding.items()
+        }
+        return msgspec.msgpack.encode(msgspec.structs.replace(self, embedding=halved))
 
-    def __init__(self, file: ModelFile) -> None:
-        self.file = file
-        self.card = file.card
-        self.side = file.card.backbone.side
-        self.species = SpeciesIndex(file.card.labels)
-        self.head = Head(file.head)
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Prediction":
+        """Undo `to_bytes`."""
+        halved = msgspec.msgpack.decode(stored, type=cls)
+        embedding = {
+            name: np.frombuffer(it, "<f2").astype(np.float32).tobytes()
+            for name, it in halved.embedding.items()
+        }
+        return msgspec.structs.replace(halved, embedding=embedding)
+
+
+class Embedder:
+    """A backbone and its bark finder, with no species. It is safe to share between threads."""
+
+    def __init__(
+        self, backbone: bytes, finder: bytes | None, side: int, *, needs_colour: bool = True
+    ) -> None:
+        self.side = side
+        self._graphs, self._needs_colour = (backbone, finder), needs_colour
         # Loading takes as long as decoding a large photo, so the two go on side by side.
         pool = ThreadPoolExecutor(1)
         self._loading = pool.submit(self._load_reader)
@@ -71,6 +97,75 @@ class Model:
     @property
     def backbone(self) -> Backbone:
         return self.reader.backbone
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs between any two whose predictions may differ."""
+        return hashlib.sha256(b"".join(filter(None, self._graphs))).hexdigest()
+
+    def predict(self, item: Photo | Source, thumbnail_side: int = 0) -> Prediction:
+        """Read one photo and judge it. One that cannot be read gets the status `error`."""
+        if isinstance(item, Photo):
+            if item.error:
+                return Prediction(Status.ERROR, error=item.error)
+            item = item.path
+        try:
+            whole = read_photo(item, self.side)  # Before `reader`, which may still be loading.
+            reading = self.reader.read(item, whole)
+        except PhotoError as error:
+            return Prediction(Status.ERROR, error=str(error))
+        return self.judge(reading, thumbnail_side)
+
+    def judge(self, reading: BarkReading, thumbnail_side: int = 0) -> Prediction:
+        """`predict`, for a photo that `reader` has read. With no species, bark is `uncertain`."""
+        return Prediction(
+            Status.UNCERTAIN if reading.box else Status.UNFAMILIAR,
+            warnings=bark_warnings(reading),
+            metadata=reading.whole.metadata,
+            thumbnail=thumbnail_url(reading.whole, thumbnail_side) if thumbnail_side else None,
+            bark=reading.box,
+            embedding={"features": reading.embedded["features"].tobytes()},
+        )
+
+    def is_usable(self, prediction: Prediction) -> bool:
+        """Whether the photo shows bark, and well enough to be `identified`."""
+        return bool(prediction.bark) and self._is_clear(prediction.warnings)
+
+    def best_photos(self, predictions: Sequence[Prediction]) -> list[Prediction]:
+        """Those of a tree's readable photos on which to judge it.
+
+        A repeated photo counts once. Photos with no bark, or too poor to be `identified`, count
+        only if there are no others. If most are familiar, the rest are left out: one photo of a
+        leaf or a tag would otherwise drag the mean away.
+        """
+        distinct = _distinct(predictions)
+        with_bark = [it for it in distinct if it.bark]
+        chosen = list(filter(self.is_usable, with_bark)) or with_bark or distinct[:1]
+        familiar = [it for it in chosen if it.status != Status.UNFAMILIAR]
+        return familiar if 2 * len(familiar) > len(chosen) else chosen
+
+    def _is_clear(self, warnings: Sequence[str]) -> bool:
+        return is_usable(warnings, needs_colour=self._needs_colour)
+
+    def _load_reader(self) -> BarkReader:
+        return BarkReader(*self._graphs)
+
+
+class Model(Embedder):
+    """A model file, ready to run. It is safe to share between threads."""
+
+    def __init__(self, file: ModelFile) -> None:
+        self.file = file
+        self.card = file.card
+        self.species = SpeciesIndex(file.card.labels)
+        self.head = Head(file.head)
+        super().__init__(
+            file.backbone, file.finder, file.card.backbone.side, needs_colour=file.needs_colour
+        )
+
+    @property
+    def fingerprint(self) -> str:
+        return self.file.fingerprint
 
     def identify(
         self, photos: Sources, *, top: int = DEFAULT_TOP, language: str | None = None
@@ -88,20 +183,7 @@ class Model:
             path = item.path if isinstance(item, Photo) else None
             return to_result(path, self.predict(item), namer)
 
-        return map_in_order(identify_one, _each_photo(photos))
-
-    def predict(self, item: Photo | Source, thumbnail_side: int = 0) -> Prediction:
-        """Read one photo and judge it. One that cannot be read gets the status `error`."""
-        if isinstance(item, Photo):
-            if item.error:
-                return Prediction(Status.ERROR, error=item.error)
-            item = item.path
-        try:
-            whole = read_photo(item, self.side)  # Before `reader`, which may still be loading.
-            reading = self.reader.read(item, whole)
-        except PhotoError as error:
-            return Prediction(Status.ERROR, error=str(error))
-        return self.judge(reading, thumbnail_side)
+        return map_in_order(identify_one, each_photo(photos))
 
     def forward(self, pixels: Pixels) -> tuple[Floats, Floats]:
         """Each label's probability and each gate's familiarity, for pixels as they are."""
@@ -110,35 +192,20 @@ class Model:
 
     def judge(self, reading: BarkReading, thumbnail_side: int = 0) -> Prediction:
         """`predict`, for a photo that `reader` has read."""
-        warnings = bark_warnings(reading)
-        vote = self._vote(reading.embedded, self.card.thresholds, self._is_usable(warnings))
-        # The finder has met only some kinds of bark, so a model that knows this one overrules it.
-        box = reading.box or (None if vote.status == Status.UNFAMILIAR else WHOLE)
-        return Prediction(
-            vote.status,
-            vote.probabilities.tobytes(),
-            warnings,
-            reading.whole.metadata,
-            thumbnail=thumbnail_url(reading.whole, thumbnail_side) if thumbnail_side else None,
-            bark=box,
+        seen = super().judge(reading, thumbnail_side)
+        vote = self._vote(reading.embedded, self.card.thresholds, self._is_clear(seen.warnings))
+        return msgspec.structs.replace(
+            seen,
+            status=vote.status,
+            probabilities=vote.probabilities.tobytes(),
+            # The finder has met only some kinds of bark, so a model that knows this one wins.
+            bark=reading.box or (None if vote.status == Status.UNFAMILIAR else WHOLE),
             embedding={name: reading.embedded[name].tobytes() for name in self.head.inputs},
         )
 
     def judge_together(self, predictions: Sequence[Prediction]) -> Verdict:
-        """One answer for the readable photos of a tree, from their mean features.
-
-        A repeated photo counts once. Photos with no bark, or too poor to be `identified`, count
-        only if there are no others. If most are familiar, the rest are left out: one photo of a
-        leaf or a tag would otherwise drag the mean away.
-        """
-        distinct = list({it.embedding["features"]: it for it in predictions}.values())
-        with_bark = [it for it in distinct if it.bark]
-        usable = [it for it in with_bark if self._is_usable(it.warnings)]
-        chosen = usable or with_bark or distinct[:1]
-        if 2 * len(familiar := [it for it in chosen if it.status != Status.UNFAMILIAR]) > len(
-            chosen
-        ):
-            chosen = familiar
+        """One answer for the readable photos of a tree, from the mean features of the best."""
+        chosen = self.best_photos(predictions)
         together = chosen[0].vote
         if chosen[1:]:
             means = {
@@ -147,19 +214,17 @@ class Model:
                 ]
                 for name in self.head.inputs
             }
-            together = self._vote(means, self.card.thresholds.for_trees, bool(usable))
-        return tree_verdict([it.vote for it in with_bark], together, self.species)
+            together = self._vote(means, self.card.thresholds.for_trees, self.is_usable(chosen[0]))
+        votes = [it.vote for it in _distinct(predictions) if it.bark]
+        return tree_verdict(votes, together, self.species)
 
     def _vote(self, embedded: Mapping[str, Floats], thresholds: Thresholds, usable: bool) -> Vote:
         return photo_votes(*self.head.classify(embedded), self.species, thresholds, usable=usable)[
             0
         ]
 
-    def _is_usable(self, warnings: Sequence[str]) -> bool:
-        return is_usable(warnings, needs_colour=self.file.needs_colour)
-
     def _load_reader(self) -> BarkReader:
-        reader = BarkReader(self.file.backbone, self.file.finder)
+        reader = super()._load_reader()
         backbone, for_finder = reader.backbone, reader.finder.inputs if reader.finder else {}
         expected = [
             (backbone.inputs, "pixels", [self.side, self.side, 3]),
@@ -205,7 +270,8 @@ def to_result(path: str | None, prediction: Prediction, namer: Namer) -> Identif
     )
 
 
-def _each_photo(photos: Sources) -> Iterator[Photo | Source]:
+def each_photo(photos: Sources) -> Iterator[Photo | Source]:
+    """The single photos in whatever `identify` takes."""
     if isinstance(photos, str | os.PathLike):
         yield from find_photos([photos])
     elif isinstance(photos, Image.Image | bytes):
@@ -214,6 +280,10 @@ def _each_photo(photos: Sources) -> Iterator[Photo | Source]:
         yield from photos if photos.ndim == 4 else [photos]
     elif isinstance(photos, Iterable):
         for photo in photos:
-            yield from _each_photo(photo)
+            yield from each_photo(photo)
     else:
         raise PhotoError(f"Expected a path, bytes, a Pillow image or an array, not {type(photos)}.")
+
+
+def _distinct(predictions: Sequence[Prediction]) -> list[Prediction]:
+    return list({it.embedding["features"]: it for it in predictions}.values())
