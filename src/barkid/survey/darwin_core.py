@@ -13,9 +13,9 @@ import msgspec
 from barkid.errors import DataError
 from barkid.inventory.readers.headers import ACCURACY, CONFIRMED_AT, SURVEY_ID
 from barkid.inventory.trees import is_species_name
-from barkid.model.card import Card
 from barkid.model.taxa import rank_of
 from barkid.progress import Progress
+from barkid.survey.name_source import NameSource
 from barkid.survey.tree_results import TreeResult
 from barkid.templates import render
 from barkid.text import count, guard_cell, printable, some, tidy
@@ -85,21 +85,25 @@ class Publication:
 def write_archive(
     file: BinaryIO,
     trees: Iterable[tuple[str, TreeResult]],
-    card: Card,
+    source: NameSource,
     publication: Publication,
     positions_withheld: bool,
     progress: Progress,
 ) -> None:
     """`trees` pairs each result with its occurrenceID."""
-    ranks = {label.species: label.rank for label in card.labels if label.scientific_name}
-    model = f"barkid {__version__}, model {card.name}"
+    ranks = {label.species: label.rank for label in source.labels if label.scientific_name}
+    model = f"barkid {__version__}, model {source.name}"
     identifiers, undated, unplaced = [], 0, 0
     from_labels, not_scientific = set(), set()
     with zipfile.ZipFile(file, "w") as archive:
         with archive.open(_member("occurrence.txt"), "w") as table:
             table.write(_line(TERMS))
             for identifier, tree in trees:
-                terms = {"occurrenceID": identifier} | _record(tree) | _taxon(tree, ranks, model)
+                terms = (
+                    {"occurrenceID": identifier}
+                    | _record(tree, source)
+                    | _taxon(tree, ranks, model)
+                )
                 if positions_withheld:
                     terms["informationWithheld"] = "The position is withheld."
                 table.write(_line(terms.get(term) for term in TERMS))
@@ -156,13 +160,14 @@ def _line(cells: Iterable[object]) -> bytes:
     return ("\t".join(texts) + "\n").encode()
 
 
-def _record(tree: TreeResult) -> dict[str, object]:
+def _record(tree: TreeResult, source: NameSource) -> dict[str, object]:
     columns = {
         name: value
         for name, value in tree.columns.items()
         if value and name not in (CONFIRMED_AT, SURVEY_ID)
     }
     accuracy = columns.pop(ACCURACY, None)
+    columns |= {name: getattr(tree, name) for name in source.added_fields}
     return {
         "occurrenceStatus": "present",
         "recordNumber": tree.tree,

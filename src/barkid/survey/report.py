@@ -17,6 +17,7 @@ from barkid.model.naming import Namer
 from barkid.model.results import Status
 from barkid.model.runtime import Prediction, to_result
 from barkid.survey import report_identity as identity
+from barkid.survey.name_source import NameSource
 from barkid.survey.report_commands import next_commands
 from barkid.survey.survey import Survey
 from barkid.survey.tree_results import NOT_A_NAME, PHOTOS_DISAGREE, SPECIES_DISAGREE, TreeResult
@@ -35,9 +36,11 @@ DOUBTS = {
 }
 
 
-def write_report(file: BinaryIO, survey: Survey, title: str, folder: Path) -> None:
+def write_report(
+    file: BinaryIO, survey: Survey, source: NameSource, title: str, folder: Path
+) -> None:
     """Write the page, for a report in `folder`. web/review/types.d.ts describes its data."""
-    inventory, card = survey.inventory, survey.model.card
+    inventory = survey.inventory
     if len(inventory.trees) > MAX_TREES:
         raise DataError(f"A report holds at most {MAX_TREES:,} trees: divide the survey.")
     saved_id = identity.saved_survey_id(it.columns.get(SURVEY_ID, "") for it in inventory.trees)
@@ -49,16 +52,18 @@ def write_report(file: BinaryIO, survey: Survey, title: str, folder: Path) -> No
         "table": {"modifiedAt": int(1000 * modified), "isReview": bool(saved_id)},
         "labels": [
             {"species": it.species, "label": it.label, "common_names": it.common_names}
-            for it in card.labels
+            for it in source.labels
         ],
-        "language": survey.namer.language,
+        "language": source.language,
         "columns": list(columns.values()),
         "trees": [_tree(*each, list(columns), survey.namer) for each in results],
     }
     strays = [survey.shown(photo.path) for photo in inventory.loose_photos]
-    commands = next_commands(survey, folder)
+    commands = next_commands(survey, source, folder)
     file.write(
-        render("report.html", title=title, card=card, strays=strays, commands=commands, data=data)
+        render(
+            "report.html", title=title, source=source, strays=strays, commands=commands, data=data
+        )
     )
 
 

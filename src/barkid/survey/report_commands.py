@@ -10,6 +10,7 @@ from pathlib import Path
 from barkid.inventory.report_paths import ELSEWHERE
 from barkid.model.file import BUILTIN
 from barkid.photos.finder import is_photo_name
+from barkid.survey.name_source import NameSource
 from barkid.survey.survey import Survey
 
 TABLE = "review.csv"
@@ -28,11 +29,11 @@ class Commands:
     shell: str
 
 
-def next_commands(survey: Survey, folder: Path) -> Commands:
+def next_commands(survey: Survey, source: NameSource, folder: Path) -> Commands:
     """To be run in `folder`, where the report of `survey` is."""
-    model, card, language = survey.model.file.path, survey.model.card, survey.options.language
+    model, language = source.file or BUILTIN, survey.options.language
     paths = _photo_paths(survey)
-    is_builtin, is_fitted = model == BUILTIN, model != BUILTIN and card.made_by == "fit"
+    is_builtin, is_fitted = model == BUILTIN, model != BUILTIN and source.is_fitted
     identify = ["barkid", "identify", *map(_not_an_option, paths)]
     identify += [] if is_builtin else ["--model", _not_an_option(model.name)]
     identify += ["--trees", TABLE, "--output", _unused_name("inventory", ".csv", folder, model)]

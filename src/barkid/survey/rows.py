@@ -8,7 +8,6 @@ import msgspec
 from barkid.inventory.trees import SEVERAL
 from barkid.model.results import Identification, Status
 from barkid.survey.tree_results import TreeResult
-from barkid.text import write_csv
 
 Result: TypeAlias = Identification | TreeResult
 
@@ -50,31 +49,29 @@ def write_geojson(file: BinaryIO, results: Iterable[Result]) -> None:
     file.write(b"\n]}\n")
 
 
-def write_table(
-    file: BinaryIO,
-    results: Iterable[Result],
-    top: int,
-    tree_columns: Sequence[str] | None,
-    *,
-    mark: bool,
-) -> None:
-    """CSV. `tree_columns` is None where a row is a photo. `mark` is for Excel's byte-order mark."""
-    shortlist = [
-        f"{it}_{rank}" for rank in range(1, top + 1) for it in ("candidate", "probability")
-    ]
-    header = ["path", *_NAMING, *shortlist, *_DETAILS, "bark"]
-    if tree_columns is not None:
-        header = ["tree", *_NAMING, *_PEOPLE, *shortlist, *_DETAILS, *tree_columns, "photos"]
+def photo_header(top: int) -> list[str]:
+    """The columns of a table with a row for each photo, and `top` candidates."""
+    return ["path", *_NAMING, *_shortlist(top), *_DETAILS, "bark"]
 
-    def cells(result: Result) -> list[object]:
-        fields = as_dict(result)
-        is_familiar = fields.get("model_status", result.status) != Status.UNFAMILIAR
-        for rank, candidate in enumerate(result.candidates, 1):
-            fields[f"candidate_{rank}"] = candidate.species
-            fields[f"probability_{rank}"] = candidate.probability if is_familiar else None
-        if isinstance(result, Identification) and result.bark:
-            fields["bark"] = " ".join(f"{share:g}" for share in result.bark)
-        values = (fields.get(column) for column in header)
-        return [SEVERAL.join(value) if isinstance(value, list) else value for value in values]
 
-    write_csv(file, header, map(cells, results), mark=mark)
+def tree_header(top: int, added_fields: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """The columns of a table with a row for each tree. `columns` are the user's own."""
+    ours = ["tree", *added_fields, *_NAMING, *_PEOPLE, *_shortlist(top), *_DETAILS]
+    return [*ours, *columns, "photos"]
+
+
+def cells(result: Result, header: Sequence[str]) -> list[Any]:
+    """A result's row in a table. An empty cell is None."""
+    fields = as_dict(result)
+    is_familiar = fields.get("model_status", result.status) != Status.UNFAMILIAR
+    for rank, candidate in enumerate(result.candidates, 1):
+        fields[f"candidate_{rank}"] = candidate.species
+        fields[f"probability_{rank}"] = candidate.probability if is_familiar else None
+    if isinstance(result, Identification) and result.bark:
+        fields["bark"] = " ".join(f"{share:g}" for share in result.bark)
+    values = (fields.get(column) for column in header)
+    return [SEVERAL.join(value) if isinstance(value, list) else value for value in values]
+
+
+def _shortlist(top: int) -> list[str]:
+    return [f"{it}_{rank}" for rank in range(1, top + 1) for it in ("candidate", "probability")]

@@ -1,0 +1,179 @@
+"""Writing a `Survey` in any format, to a file or a stream."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from barkid.errors import OutputError
+from barkid.files import PathLike, relative_to, write_whole
+from barkid.inventory.occurrence import OCCURRENCE_ID, occurrence_id
+from barkid.inventory.read import named_files
+from barkid.inventory.readers.sheets import column_key
+from barkid.inventory.report_paths import ReportPaths
+from barkid.inventory.withholding import has_position
+from barkid.model.results import Status
+from barkid.outputs import check_output, claim_output
+from barkid.survey import rows
+from barkid.survey.darwin_core import Publication, write_archive
+from barkid.survey.name_source import NameSource
+from barkid.survey.report import write_report
+from barkid.survey.survey import Survey, SurveyOptions
+from barkid.survey.terminal_table import write_terminal_table
+from barkid.survey.tree_results import TreeResult
+from barkid.text import some, write_csv
+
+FORMAT_OF_SUFFIX = {
+    ".txt": "table",
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".geojson": "geojson",
+    ".zip": "dwca",
+    ".html": "html",
+}
+
+
+@dataclass(frozen=True)
+class SurveySummary:
+    """How many rows have each status."""
+
+    statuses: Counter[Status]
+    unreadable: int
+    """Files that were missing or could not be read."""
+
+
+class Output:
+    """Where a survey goes, and in which format. Without `format`, a file's ending sets it.
+
+    Claim it, make the survey with its `needs_trees`, `is_public` and `way_to_show_paths`, and
+    then write.
+    """
+
+    def __init__(
+        self,
+        target: PathLike | BinaryIO,
+        format: str | None = None,
+        publication: Publication | None = None,
+    ) -> None:
+        self._target = Path(target) if isinstance(target, str | os.PathLike) else target
+        self.path = self._target if isinstance(self._target, Path) else None
+        self.format = _choose_format(format, self.path)
+        self.needs_trees = self.format in ("dwca", "html")
+        self.is_public = self.format == "dwca"
+        self._folder = self.path.parent if self.path else Path()
+        self._publication = publication or Publication()
+        self._publication.licence_terms()  # A wrong licence is refused before the work starts.
+
+    def claim(
+        self, inputs: Iterable[Path], options: SurveyOptions, *, force: bool
+    ) -> AbstractContextManager[None]:
+        """Refuse to replace `inputs` or the survey's tables, and keep other runs off the file."""
+        if not self.path:
+            return nullcontext()
+        tables = [file for it in options.sources for file in named_files(it, options.table)]
+        return claim_output(self.path, [*inputs, *tables], force=force)
+
+    def way_to_show_paths(
+        self, roots: Sequence[Path], options: SurveyOptions
+    ) -> Callable[[str], str]:
+        """A table of trees can be given back, so its paths start from its own folder."""
+        if self.format == "html":
+            return ReportPaths(roots, self._folder).of
+        if self.format == "csv" and self.path and options.sources:
+            return partial(relative_to, folder=self._folder)
+        return str
+
+    def write(self, survey: Survey) -> SurveySummary:
+        """Write all its results, and close it. A file appears only when it is whole."""
+        if isinstance(self._target, Path):
+            check_output(self._target, survey.inventory.files, force=True)
+            opened: AbstractContextManager[BinaryIO] = write_whole(self._target)
+        else:
+            opened = nullcontext(self._target)
+        with opened as file, closing(survey):
+            self._write_to(file, survey)
+        survey.finish()
+        return SurveySummary(survey.statuses, survey.unreadable)
+
+    def _write_to(self, file: BinaryIO, survey: Survey) -> None:
+        source = NameSource.of_model(survey.model, survey.namer.language)
+        title = self._publication.title or "Tree survey"
+        match self.format:
+            case "jsonl":
+                rows.write_jsonl(file, _results(survey))
+            case "geojson":
+                rows.write_geojson(file, _results(survey))
+            case "csv":
+                # Programs that read a pipe would take a byte-order mark for part of the first name.
+                _write_csv(file, survey, source, mark=bool(self.path))
+            case "table":
+                _write_for_terminal(file, survey)
+            case "dwca":
+                trees = ((occurrence_id(tree), result) for tree, result, _ in survey.tree_results())
+                withheld = survey.withholder is not None
+                write_archive(file, trees, source, self._publication, withheld, survey.progress)
+            case "html":
+                write_report(file, survey, source, title, self._folder)
+
+
+def _choose_format(format: str | None, path: Path | None) -> str:
+    formats = list(FORMAT_OF_SUFFIX.values())
+    if format is None:
+        format = FORMAT_OF_SUFFIX.get(path.suffix.lower()) if path else "table"
+    if format is None:
+        raise OutputError(f"End {path} with {some(FORMAT_OF_SUFFIX, 9)}, or give --format.")
+    if format not in formats:
+        raise OutputError(f"The format is '{format}', not one of {some(formats, 9)}.")
+    if format == "dwca" and path is None:
+        raise OutputError("A Darwin Core Archive is a zip file: give --output NAME.zip.")
+    return format
+
+
+def _results(survey: Survey) -> Iterable[rows.Result]:
+    if survey.has_trees:
+        return (result for _, result, _ in survey.tree_results())
+    return survey.photo_results()
+
+
+def _write_for_terminal(file: BinaryIO, survey: Survey) -> None:
+    if survey.has_trees:
+        heading, names = "Tree", [tree.name for tree in survey.inventory.trees]
+    else:
+        heading, names = "Photo", [photo.path for photo in survey.inventory.loose_photos]
+    write_terminal_table(file, _results(survey), heading, names)
+
+
+def _write_csv(file: BinaryIO, survey: Survey, source: NameSource, *, mark: bool) -> None:
+    top = min(survey.options.top, len({label.species for label in source.labels}))
+    results, header = _results(survey), rows.photo_header(top)
+    if survey.has_trees:
+        columns = survey.columns
+        if _names_hide_tags(survey):
+            column, results = _with_occurrence_ids(survey)
+            columns = list(dict.fromkeys([*columns, column]))
+        header = rows.tree_header(top, source.added_fields, columns)
+    write_csv(file, header, (rows.cells(result, header) for result in results), mark=mark)
+
+
+def _names_hide_tags(survey: Survey) -> bool:
+    """If so, a table that is given back could not make the same occurrenceIDs from the names."""
+    return any(
+        tree.name != tree.tag or (survey.withholder and has_position(tree.name))
+        for tree in survey.inventory.trees
+    )
+
+
+def _with_occurrence_ids(survey: Survey) -> tuple[str, Iterable[TreeResult]]:
+    """The column for them, which is the user's own if there is one, and results that fill it."""
+    own = (it for it in survey.columns if column_key(it) == column_key(OCCURRENCE_ID))
+    column = next(own, OCCURRENCE_ID)
+    return column, (
+        msgspec.structs.replace(result, columns=result.columns | {column: occurrence_id(tree)})
+        for tree, result, _ in survey.tree_results()
+    )
