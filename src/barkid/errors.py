@@ -19,3 +19,7 @@ class DataError(BarkidError):
 
 class OutputError(BarkidError):
     """A result could not be written where it was asked for."""
+
+
+class ServiceError(BarkidError):
+    """The service that photos are gathered from could not be used."""

@@ -1,5 +1,6 @@
 """Users' words: comparing them, ordering them, and keeping them as text."""
 
+import codecs
 import csv
 import io
 import re
@@ -67,16 +68,13 @@ def write_csv(
     file: BinaryIO, header: Sequence[str], rows: Iterable[Iterable[object]], *, mark: bool = True
 ) -> None:
     """CSV for spreadsheets. Without the byte-order mark, Excel garbles all but ASCII."""
-    line = io.StringIO()
-    writer = csv.writer(line)
-
-    def write(cells: Iterable[object]) -> None:
-        writer.writerow("" if cell is None else guard_cell(str(cell)) for cell in cells)
-        file.write(line.getvalue().encode(errors="backslashreplace"))
-        line.seek(0)
-        line.truncate()
-
-    line.write("\ufeff" if mark else "")
-    write(header)
+    file.write((codecs.BOM_UTF8 if mark else b"") + csv_line(header))
     for row in rows:
-        write(row)
+        file.write(csv_line(row))
+
+
+def csv_line(cells: Iterable[object]) -> bytes:
+    """One row of `write_csv`."""
+    line = io.StringIO()
+    csv.writer(line).writerow("" if cell is None else guard_cell(str(cell)) for cell in cells)
+    return line.getvalue().encode(errors="backslashreplace")

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
-from barkid.cli.terminal import show, show_report_table, show_table
+from barkid.cli.terminal import show, show_report_table, show_table, tell
 from barkid.reporting.advice import what_it_is_good_for, what_to_photograph_next
 from barkid.text import count, some
 
 if TYPE_CHECKING:
     from barkid.datasets.check import DataCheck
     from barkid.evaluation.evaluate import Evaluation
+    from barkid.gathering.results import GatherResult
     from barkid.learning.fit import FitResult
     from barkid.model.card import Card
     from barkid.scores import Confusion
@@ -95,6 +97,34 @@ def show_fit(result: FitResult) -> None:
                 f"Held-out {it.kind} {it.name}: {it.accuracy:.1%} of "
                 f"{count(it.photos, 'photo')}{caveat}"
             )
+
+
+def show_gathering(result: GatherResult) -> None:
+    if result.species:
+        show_table(
+            ["Species", "Photos", "Trees", "Photographers"],
+            ([it.name, it.photos, it.trees, it.photographers] for it in result.species),
+        )
+        show()
+    left_out = sum((Counter(it.left_out) for it in result.species), Counter[str]())
+    for reason, photos in left_out.most_common():
+        show(f"Left out {count(photos, 'bark photo')}: {reason}.")
+    if few := [it.name for it in result.species if it.has_too_few and it.photos]:
+        show(f"Too few photos or photographers to be learned well: {', '.join(few)}.")
+    if none := [it.name for it in result.species if not it.photos]:
+        show(f"Too few photos (none at all), so a model will not know: {', '.join(none)}.")
+    for species in result.species:
+        if species.failed:
+            tell(f"{species.name} is unfinished ({species.failed}). Run the same command again.")
+    for name in result.unresolved:
+        tell(f"Could not resolve {name.name}: {name.reason}.")
+    if result.photos:
+        show(
+            f"{result.path} holds {count(result.photos, 'photo')} of these species. "
+            "Their authors, licences and links are in its credits.csv."
+        )
+    if sum(it.photos > 0 for it in result.species) > 1:
+        show("To make a model, give that folder to `barkid fit`.")
 
 
 def show_training(result: TrainResult) -> None:
