@@ -1,0 +1,35 @@
+# The public names. Editors read this file, and so does `__init__.py`, when one is first used.
+
+from .datasets.check import check_data as check_data
+from .datasets.split import split_data as split_data
+from .demonstration import demo as demo
+from .deployment.bench import bench as bench
+from .deployment.export import export as export
+from .errors import BarkidError as BarkidError
+from .errors import DataError as DataError
+from .errors import ModelError as ModelError
+from .errors import OutputError as OutputError
+from .errors import PhotoError as PhotoError
+from .evaluation.evaluate import evaluate as evaluate
+from .experiments.experiment import experiment as experiment
+from .experiments.options import ExperimentOptions as ExperimentOptions
+from .explaining.explain import explain as explain
+from .inventory.options import TableOptions as TableOptions
+from .learning.embedding import Embeddings as Embeddings
+from .learning.embedding import embed as embed
+from .learning.fit import fit as fit
+from .model.file import info as info
+from .model.results import Candidate as Candidate
+from .model.results import Identification as Identification
+from .model.results import Status as Status
+from .model.runtime import Model as Model
+from .model.runtime import load as load
+from .survey.darwin_core import Publication as Publication
+from .survey.identify import identify as identify
+from .survey.identify import identify_trees as identify_trees
+from .survey.identify import write_survey as write_survey
+from .survey.survey import SurveyOptions as SurveyOptions
+from .survey.tree_results import TreeResult as TreeResult
+from .training.train import train as train
+from .version import __version__ as __version__
+from .web.server.serve import serve as serve
