@@ -10,10 +10,13 @@ from .errors import DataError as DataError
 from .errors import ModelError as ModelError
 from .errors import OutputError as OutputError
 from .errors import PhotoError as PhotoError
+from .errors import ServiceError as ServiceError
 from .evaluation.evaluate import evaluate as evaluate
 from .experiments.experiment import experiment as experiment
 from .experiments.options import ExperimentOptions as ExperimentOptions
 from .explaining.explain import explain as explain
+from .gathering.gather import gather as gather
+from .gathering.regions import regions as regions
 from .inventory.options import TableOptions as TableOptions
 from .learning.embedding import Embeddings as Embeddings
 from .learning.embedding import embed as embed
