@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,10 +24,13 @@ Language = Annotated[str | None, Option(help="The language of common names, as a
 Names = Annotated[Path | None, Option(help="A table of each label's scientific and common names.")]
 
 
-def _table_option(flag: str, kind: Any, help: str) -> Any:
-    return Annotated[
-        kind | None, Option(flag, help=help, rich_help_panel="Reading tables and folders")
-    ]
+def _table_option(
+    flag: str, kind: Any, help: str, panel: str = "Reading tables and folders"
+) -> Any:
+    return Annotated[kind | None, Option(flag, help=help, rich_help_panel=panel)]
+
+
+_stand_option = partial(_table_option, panel="Reading diameters, plots and surveys")
 
 
 _TABLE_OPTIONS = {
@@ -35,6 +38,13 @@ _TABLE_OPTIONS = {
     "photo_columns": _table_option("--photo-column", list[str], "A column of photos; may repeat."),
     "tree_columns": _table_option(
         "--tree-column", list[str], "The column that names a tree; repeat it for plot and number."
+    ),
+    "first_photo_column": _table_option(
+        "--first-photo-column", str, "The column with the number of each tree's first photo."
+    ),
+    "last_photo_column": _table_option("--last-photo-column", str, "And that with its last."),
+    "folder_column": _table_option(
+        "--folder-column", str, "The column that names the folder of each row's photo numbers."
     ),
     "label_column": _table_option("--label-column", str, "The column with a person's species."),
     "child_table": _table_option(
@@ -53,6 +63,27 @@ _SURVEY_OPTIONS = {
     ),
     "date_column": _table_option("--date-column", str, "The column with the day of the visit."),
     "date_order": _table_option("--date-order", str, "dmy or mdy, for dates such as 01/02/2026."),
+    "diameter_columns": _stand_option(
+        "--diameter-column", list[str], "The column of diameters; repeat it for each stem."
+    ),
+    "girth_columns": _stand_option("--girth-column", list[str], "The same, for girths."),
+    "diameter_unit": _stand_option(
+        "--diameter-unit", str, "cm, mm, m, in or ft, where the header does not say."
+    ),
+    "decimal_mark": _stand_option(
+        "--decimal-mark", str, "comma if a diameter of 12,15 is one stem; point if it is two."
+    ),
+    "plot_columns": _stand_option(
+        "--plot-column", list[str], "The column that names a plot; repeat it for site and plot."
+    ),
+    "plot_area_column": _stand_option("--plot-area-column", str, "The column of plots' areas."),
+    "plot_area_unit": _stand_option(
+        "--plot-area-unit", str, "m2, ha or ac, where that column's header does not say."
+    ),
+    "survey_column": _stand_option("--survey-column", str, "The column that names a survey."),
+    "one_survey": _stand_option(
+        "--one-survey", bool, "Add up all the tables, as when each crew has its own sheet."
+    ),
 }
 
 
@@ -62,7 +93,7 @@ def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def with_survey_options(command: Callable[..., None]) -> Callable[..., None]:
-    """As `with_table_options`, and also those for a tree's position and date."""
+    """As `with_table_options`, and also those for a tree's position, date, size and plot."""
     return _with_options(command, _TABLE_OPTIONS | _SURVEY_OPTIONS)
 
 

@@ -36,6 +36,8 @@ class Evidence:
     tag_columns: Sequence[str]
     places: dict[str, Reader]
     """Plots and the like, in which trees may be numbered afresh; the smallest first."""
+    survey: tuple[str, Reader] | None
+    """The column that tells surveys apart. A tree that two of them measured is two trees."""
     species: Reader
     position: Callable[[Row], Position | None]
     is_position_trusted: bool
@@ -89,6 +91,9 @@ def group_rows(rows: Sequence[Row], evidence: Evidence, progress: Progress) -> l
         progress.notice(
             f"Tree numbers repeat, so a tree is {'/'.join(used)}. --tree-column chooses otherwise."
         )
+    if evidence.survey and any(_differs(tree, evidence.survey[1]) for tree in trees):
+        _refuse_blanks(trees, *evidence.survey, rows, everywhere=True)
+        trees = _by_place(trees, evidence.survey[1], progress)
     trees = _by_species(trees, evidence, progress)
     _check_what_remains(trees, used, evidence, progress)
     order = {id(row): number for number, row in enumerate(rows)}
@@ -101,7 +106,7 @@ def _same(text: str) -> str:
     return _POINT_ZERO.sub(r"\1", text).casefold()
 
 
-def _spellings(texts: Iterable[str], progress: Progress) -> dict[str, str]:
+def spellings(texts: Iterable[str], progress: Progress) -> dict[str, str]:
     """For each text, the one spelling of it that is used."""
     variants = defaultdict(list)
     for text in sorted(set(texts), key=lambda it: (len(it), it)):
@@ -118,7 +123,7 @@ def _spellings(texts: Iterable[str], progress: Progress) -> dict[str, str]:
 
 def _by_tag(rows: Sequence[Row], evidence: Evidence, progress: Progress) -> list[TreeRows]:
     tags, groups = list(map(evidence.tag, rows)), defaultdict(list)
-    spelling = {} if evidence.is_spelt_exactly else _spellings(tags, progress)
+    spelling = {} if evidence.is_spelt_exactly else spellings(tags, progress)
     for tag, row in zip(tags, rows, strict=True):
         if tag:
             groups[spelling.get(tag, tag)].append(row)
@@ -155,7 +160,7 @@ def _blank(row: Row, column: str, tree: TreeRows) -> DataError:
 
 
 def _by_place(trees: list[TreeRows], read: Reader, progress: Progress) -> list[TreeRows]:
-    spelling = _spellings((read(row) for tree in trees for row in tree.rows), progress)
+    spelling = spellings((read(row) for tree in trees for row in tree.rows), progress)
     divided = []
     for tree in trees:
         groups = defaultdict(list)

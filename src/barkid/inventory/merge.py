@@ -2,45 +2,65 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from barkid.errors import DataError
-from barkid.inventory.trees import Inventory, Tree
+from barkid.inventory.diameters import CHECK_DIAMETER
+from barkid.inventory.survey_names import Pair, SurveyNames
+from barkid.inventory.trees import Inventory, Plot, Tree
 from barkid.progress import Progress
 from barkid.text import UUID, count, fold, some
 
 
-def merge(parts: Sequence[tuple[str, Inventory]], progress: Progress) -> Inventory:
+def merge(
+    parts: Sequence[tuple[str, Inventory]], progress: Progress, *, one_survey: bool = False
+) -> Inventory:
     """`parts` pairs each inventory with the name of its source.
 
     A tree that two sources list, by one identifier or by one tag and photo, is counted once.
     Different trees with one name get their source's name in front.
     """
-    if len(parts) == 1:
+    if len(parts) == 1 and not one_survey:
         return parts[0][1]
     trees: list[Tree] = []
     sources: list[str] = []
-    earlier: dict[object, int] = {}
+    earlier: dict[object, list[int]] = defaultdict(list)
+    surveys, origins = SurveyNames(parts, one_survey=one_survey), list[int]()
     repeated = []
-    for source, inventory in parts:
-        own: dict[object, int] = {}
-        for tree in inventory.trees:
-            marks = _marks(tree)
-            at = next((earlier[it] for it in marks if it in earlier), len(trees))
+    for part, (source, inventory) in enumerate(parts):
+        marks = [_marks(tree, source) for tree in inventory.trees]
+        listed = [sorted({at for it in own for at in earlier.get(it, ())}) for own in marks]
+        pairs = [
+            Pair(origins[at], trees[at], part, tree)
+            for tree, places in zip(inventory.trees, listed, strict=True)
+            for at in places
+        ]
+        surveys.compare(pairs)
+        for tree, own, places in zip(inventory.trees, marks, listed, strict=True):
+            same = (at for at in places if surveys.join(Pair(origins[at], trees[at], part, tree)))
+            at = next(same, len(trees))
             if at == len(trees):
                 trees.append(tree)
+                origins.append(part)
                 sources.append(source)
             else:
                 trees[at] = _combined(trees[at], tree, f"{sources[at]} and {source}")
                 repeated.append(tree.name)
-            own |= dict.fromkeys(marks, at)
-        earlier |= own
+            for mark in own:
+                earlier[mark].append(at)
     if repeated:
         progress.notice(
             f"{count(len(repeated), 'tree is', 'trees are')} listed twice, and counted once: "
             f"{some(repeated)}. Where the rows differ, the later table is followed."
         )
+    survey_of = cache(surveys.name)
+    trees = [
+        replace(tree, survey=survey_of(part, tree.survey))
+        for tree, part in zip(trees, origins, strict=True)
+    ]
+    surveys.report(progress)
     inventories = [inventory for _, inventory in parts]
     return Inventory(
         _with_unique_names(trees, sources, progress),
@@ -49,15 +69,34 @@ def merge(parts: Sequence[tuple[str, Inventory]], progress: Progress) -> Invento
         [photo for it in inventories for photo in it.loose_photos],
         any(it.is_review for it in inventories),
         [file for it in inventories for file in it.files],
+        _plots(inventories, trees, survey_of),
+        [taken for it in inventories for taken in it.taken],
     )
 
 
-def _marks(tree: Tree) -> list[object]:
+def _plots(
+    inventories: Sequence[Inventory], trees: Sequence[Tree], survey_of: Callable[[int, str], str]
+) -> list[Plot]:
+    """Each once. A plot whose trees a later table moved is gone, and not empty."""
+    kept = {(tree.survey, tree.plot) for tree in trees}
+    areas: dict[tuple[str, str], float | None] = {}
+    for part, inventory in enumerate(inventories):
+        kept.update((survey_of(part, it.survey), it.name) for it in inventory.empty_plots)
+        for plot in inventory.plots:
+            key = survey_of(part, plot.survey), plot.name
+            areas[key] = plot.area_m2 or areas.get(key)
+    return [
+        Plot(name, survey, area) for (survey, name), area in areas.items() if (survey, name) in kept
+    ]
+
+
+def _marks(tree: Tree, source: str) -> list[object]:
     """Two records that share any of these are of one tree."""
     # A later export repeats the trees whose photos are missing, or were never taken, too.
     proofs: list[object] = [os.path.realpath(photo.path) for photo in tree.photos]
     proofs += [tree.position] if tree.position and not tree.photos else []
-    marks: list[object] = [(name, proof) for name in (tree.tag, tree.name) for proof in proofs]
+    names = dict.fromkeys([tree.tag, tree.name, f"{source}/{tree.name}"])
+    marks: list[object] = [(name, proof) for name in names for proof in proofs]
     return [*marks, *filter(None, [tree.occurrence_id, UUID.search(tree.tag) and tree.tag])]
 
 
@@ -68,6 +107,10 @@ def _combined(first: Tree, second: Tree, sources: str) -> Tree:
             f"{sources} confirm tree {first.name} as {names[0]} and as {names[1]}: correct one."
         )
     photos = {os.path.realpath(photo.path): photo for photo in (*first.photos, *second.photos)}
+    # A later diameter settles a doubt about the earlier one.
+    doubts = [
+        it for it in first.warnings if not (second.diameters_cm and it.startswith(CHECK_DIAMETER))
+    ]
     return replace(
         second,
         photos=list(photos.values()),
@@ -76,7 +119,10 @@ def _combined(first: Tree, second: Tree, sources: str) -> Tree:
         position=second.position or first.position,
         date=second.date or first.date,
         occurrence_id=second.occurrence_id or first.occurrence_id,
-        warnings=list(dict.fromkeys([*first.warnings, *second.warnings])),
+        survey=second.survey or first.survey,
+        plot=second.plot or first.plot,
+        diameters_cm=second.diameters_cm or first.diameters_cm,
+        warnings=list(dict.fromkeys([*doubts, *second.warnings])),
         columns=first.columns | {name: cell for name, cell in second.columns.items() if cell},
     )
 

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from barkid.errors import DataError
 from barkid.files import PathLike
+from barkid.text import some
+
+NO_COLUMN = "none"
+"""In place of a column's name, it says to take none."""
+_CHOICES = {
+    "diameter_unit": ("cm", "mm", "m", "in", "ft"),
+    "decimal_mark": ("point", "comma"),
+    "plot_area_unit": ("m2", "ha", "ac"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,44 @@ class TableOptions:
     """Of CSV files that are not UTF-8, such as `cp1252`."""
     tree_depth: int | None = None
     """How many levels of folders name a tree, below the survey's or the species' own."""
+    first_photo_column: str | None = None
+    """A tree's photos run from this one to its last, or else up to the next tree's first."""
+    last_photo_column: str | None = None
+    folder_column: str | None = None
+    """It names the folder in which a row's photo numbers are looked up."""
+    diameter_columns: Sequence[str] = ()
+    """One, or one for each stem."""
+    girth_columns: Sequence[str] = ()
+    diameter_unit: str | None = None
+    """Of diameters and girths whose header has no unit, or whose columns are named here."""
+    decimal_mark: str | None = None
+    """`comma` if a diameter of 12,15 is one stem, and `point` if it is two."""
+    plot_columns: Sequence[str] = ()
+    """One, or several that together tell plots apart, the largest first."""
+    plot_area_column: str | None = None
+    plot_area_unit: str | None = None
+    survey_column: str | None = None
+    one_survey: bool = False
+    """All the tables are parts of one survey, as when each crew has its own sheet."""
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) and value not in choices:
+                raise DataError(f"--{name.replace('_', '-')} takes {some(choices)}, not {value}.")
+
+    @property
+    def names_diameters(self) -> bool:
+        """Whether the user chose the columns of diameters or girths."""
+        return bool(self.diameter_columns or self.girth_columns)
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Every column that an option names."""
+        single = [self.label_column, self.date_column, self.survey_column, self.plot_area_column]
+        single += [self.first_photo_column, self.last_photo_column, self.folder_column]
+        several = [*self.photo_columns, *self.tree_columns, *self.position_columns]
+        several += [*self.diameter_columns, *self.girth_columns, *self.plot_columns]
+        return [it for it in (*several, *single) if it and it != NO_COLUMN]
 
 
 class Purpose(Enum):

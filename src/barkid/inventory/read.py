@@ -7,8 +7,9 @@ from pathlib import Path
 
 from barkid.errors import DataError
 from barkid.files import PathLike
+from barkid.inventory.carried import carry_in_columns, fill_from_columns
 from barkid.inventory.merge import merge
-from barkid.inventory.options import Purpose, TableOptions
+from barkid.inventory.options import NO_COLUMN, Purpose, TableOptions
 from barkid.inventory.readers import barknet, bursts, field_app, folders
 from barkid.inventory.readers.joins import odk_files
 from barkid.inventory.readers.locator import Locator
@@ -19,6 +20,7 @@ from barkid.progress import Progress
 from barkid.text import count, some
 
 FOLDERS, BURSTS = "folders", "bursts"
+FIELD_APP = "field app"
 SHARED_PHOTO = "another tree has the same photo"
 
 
@@ -56,7 +58,11 @@ def read_survey(
     found = [*exported.photos, *rest.photos]
     # A table beside exports that nobody named is a review of them.
     has_exports = bool(exported.files and (named_exports or not tables))
-    parts = [("field app", exported)] if has_exports else []
+    parts = [(FIELD_APP, exported)] if has_exports else []
+    if has_exports:
+        is_undivided = options.one_survey or options.survey_column == NO_COLUMN
+        as_one = TableOptions(one_survey=is_undivided)
+        fill_from_columns(exported, FIELD_APP, as_one, progress, is_barkids=False)
     stems = Counter(table.stem for table in tables)
     for table in tables:
         name = table.stem if stems[table.stem] == 1 else absolute(table).parent.name
@@ -80,7 +86,9 @@ def read_survey(
         )
     if remainder.trees or not parts:
         parts.append((next(iter(ways), "photos"), remainder))
-    inventory = replace(merge(parts, progress), loose_photos=remainder.loose_photos)
+    inventory = merge(parts, progress, one_survey=options.one_survey)
+    inventory.loose_photos = remainder.loose_photos
+    carry_in_columns(inventory)
     inventory.files += exported.files
     if named:
         _flag_shared_photos(inventory, real_path)

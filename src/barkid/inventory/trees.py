@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from barkid.inventory.position import Position
+from barkid.inventory.taken_columns import TakenColumns
 from barkid.photos.photo import Photo
 from barkid.text import fold
 
@@ -109,6 +110,14 @@ class Inventory:
     """The tables and zips that it was read from, which no output may replace."""
     plots: list[Plot] = field(default_factory=list)
     """Those of its trees, and those that were found empty."""
+    taken: list[TakenColumns] = field(default_factory=list)
+    """What was made of each table's columns."""
+
+    @property
+    def empty_plots(self) -> list[Plot]:
+        """Those in which no tree stands."""
+        stocked = {(tree.survey, tree.plot) for tree in self.trees}
+        return [plot for plot in self.plots if (plot.survey, plot.name) not in stocked]
 
     @property
     def photos(self) -> list[Photo]:

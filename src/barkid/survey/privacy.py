@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TypeVar
 
 import msgspec
 
 from barkid.errors import DataError
+from barkid.inventory.carried import carry_in_columns
+from barkid.inventory.readers.headers import STEMS_DBH
 from barkid.inventory.readers.position_columns import looks_like_position
 from barkid.inventory.readers.sheets import column_key
-from barkid.inventory.trees import Inventory, Tree
+from barkid.inventory.trees import Inventory, Plot, Tree
 from barkid.inventory.withholding import Withholder, has_position
 from barkid.model.results import Identification
 from barkid.progress import Progress
@@ -53,7 +56,11 @@ def for_sharing(
             f"Left out these columns: {', '.join(left_out)}. --keep-column NAME keeps one."
         )
     trees = [replace(it, columns={name: it.columns.get(name, "") for name in kept}) for it in trees]
-    return replace(inventory, trees=trees, columns=kept)
+    shared = replace(inventory, trees=trees, columns=kept)
+    if withholds_positions:
+        _withhold_place_names(shared)
+    carry_in_columns(shared)
+    return shared
 
 
 def without_positions(result: R, withholder: Withholder) -> R:
@@ -64,10 +71,24 @@ def without_positions(result: R, withholder: Withholder) -> R:
     }
     if isinstance(result, TreeResult):
         changes["tree"] = withholder.name(result.tree)
-        changes["columns"] = {name: withholder.note(cell) for name, cell in result.columns.items()}
+        changes["columns"] = {
+            # Two stems that were worked out from girths are as precise as a position.
+            name: cell if name == STEMS_DBH else withholder.note(cell)
+            for name, cell in result.columns.items()
+        }
         for name in ("species", "recorded_species", "confirmed_species"):
             changes[name] = (typed := getattr(result, name)) and withholder.note(typed)
     return msgspec.structs.replace(result, **changes)
+
+
+def _withhold_place_names(inventory: Inventory) -> None:
+    """People name plots, and the files of surveys, after their coordinates."""
+    withhold = cache(Withholder().name)
+    inventory.plots = [
+        Plot(withhold(plot.name), withhold(plot.survey), plot.area_m2) for plot in inventory.plots
+    ]
+    for tree in inventory.trees:
+        tree.plot, tree.survey = withhold(tree.plot), withhold(tree.survey)
 
 
 def _with_a_safe_identifier(tree: Tree) -> Tree:

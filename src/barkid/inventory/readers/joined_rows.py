@@ -41,7 +41,9 @@ class JoinedRows:
             {name: linked.own_headers(sheet)[column] for column, name in self._names[sheet].items()}
             for sheet in (tree_sheet, *below, *above)
         ]
-        self.headers = Headers(tree_sheet.where, levels)
+        sheets = {name: sheet for sheet, own in self._names.items() for name in own.values()}
+        columns_above = {name for name, sheet in sheets.items() if sheet in above}
+        self.headers = Headers(tree_sheet.where, levels, sheets, columns_above)
         self.columns_below = {name for sheet in below for name in self._names[sheet].values()}
         self._ids = {sheet: self._row_ids(sheet) for sheet in (tree_sheet, *above[:1])}
         self._split, self._fold = self.headers.find("split"), self.headers.find("fold")
@@ -54,6 +56,8 @@ class JoinedRows:
         every_name = (name for rows in written.values() for names in rows for name in names)
         locator.expect(every_name, is_kobo=layout.source is KOBO)
         self.rows = list(self._kept(written, progress))
+        self.childless = [row for sheet in above for row in self._childless(sheet)]
+        """Rows above the trees' sheet with nothing under them, such as a form's empty plot."""
 
     def _column_names(self, sheets: list[Sheet]) -> dict[Sheet, dict[str, str]]:
         """What each sheet's columns are called once a row is joined with its parents."""
@@ -92,11 +96,7 @@ class JoinedRows:
                 if self._is_rejected(top := next(iter(joined.values()))):
                     rejected[top.line] = top.where
                     continue
-                cells = {
-                    name: own.cells.get(column, "")
-                    for each, own in joined.items()
-                    for column, name in self._names[each].items()
-                }
+                cells = self._cells(joined)
                 cells[ROW_ID] = self._ids[layout.tree_sheet][joined[layout.tree_sheet].line]
                 if link:
                     cells[PARENT_ID] = self._ids[link.parent][joined[link.parent].line]
@@ -108,6 +108,23 @@ class JoinedRows:
                 f"Left out {count(len(rejected), 'submission')} marked as rejected: "
                 f"{some(rejected.values(), 3)}."
             )
+
+    def _childless(self, sheet: Sheet) -> Iterator[Row]:
+        linked = self._layout.linked
+        lineage = linked.lineage(self._layout.tree_sheet)
+        child = lineage[lineage.index(sheet) + 1]
+        parents = {linked.links[child].parent_of(row).line for row in child.rows}
+        for row in (it for it in sheet.rows if it.line not in parents):
+            joined = linked.with_parents(sheet, row)
+            if not self._is_rejected(next(iter(joined.values()))):
+                yield Row(row.sheet, row.line, self._cells(joined))
+
+    def _cells(self, joined: dict[Sheet, Row]) -> dict[str, str]:
+        return {
+            name: row.cells.get(column, "")
+            for sheet, row in joined.items()
+            for column, name in self._names[sheet].items()
+        }
 
     def _is_rejected(self, submission: Row) -> bool:
         verdict = submission.text(self._verdict_column)

@@ -13,6 +13,7 @@ from barkid.inventory.readers.headers import (
     SPECIES_NAMES,
     TREE_NAMES,
     Headers,
+    diameter_header,
     group_alike,
     is_measure,
 )
@@ -42,15 +43,19 @@ class Layout:
     """Those that name a tree. If there are none, `rows_are_trees` says whether anything does."""
     rows_are_trees: bool
     photo_columns: dict[Sheet, list[str]]
-    """Of the tree sheet, which may have none, and of the sheets below it."""
+    """Of the tree sheet and of the sheets of photos or stems below it. A sheet may have none."""
+
+    @property
+    def other_sheets(self) -> list[Sheet]:
+        """Those of a workbook that nothing ties to the trees."""
+        top = self.linked.lineage(self.tree_sheet)[0]
+        return [it for it in self.linked.sheets if self.linked.lineage(it)[0] is not top]
 
 
 def read_layout(table: Path, options: TableOptions) -> Layout:
     """Read `table` with any that belong to it, and find its trees and photos."""
-    named = [*options.photo_columns, *options.tree_columns, *options.position_columns]
-    named += filter(None, [options.label_column, options.date_column])
     linked = read_linked(
-        table, [*_EXPECTED, *named], lambda sheet: bool(_photo_columns(sheet, options)), options
+        table, expected_headers(options), lambda it: bool(_photo_columns(it, options)), options
     )
     photo_columns = _photo_sheets(table, linked, options)
     deepest = max(photo_columns, key=lambda sheet: (len(linked.lineage(sheet)), sheet.name))
@@ -60,7 +65,23 @@ def read_layout(table: Path, options: TableOptions) -> Layout:
     tree_sheet = sheet or deepest
     # A plot's own photos say nothing about its trees.
     below = {it: own for it, own in photo_columns.items() if tree_sheet in linked.lineage(it)}
-    return Layout(source, linked, tree_sheet, columns, bool(sheet), {tree_sheet: [], **below})
+    of_stems = [
+        it
+        for it in linked.sheets
+        if tree_sheet in linked.lineage(it) and _has_diameters(it, options)
+    ]
+    read: dict[Sheet, list[str]] = {it: [] for it in (tree_sheet, *of_stems)}
+    return Layout(source, linked, tree_sheet, columns, bool(sheet), read | below)
+
+
+def expected_headers(options: TableOptions) -> list[str]:
+    """Those that tell a table's header from the titles above it."""
+    return [*_EXPECTED, *options.named_columns]
+
+
+def _has_diameters(sheet: Sheet, options: TableOptions) -> bool:
+    named = Headers.of(sheet).matching([*options.diameter_columns, *options.girth_columns])
+    return bool(named) or any(diameter_header(it).is_known for it in sheet.headers.values())
 
 
 def _headers(linked: LinkedSheets, sheets: Sequence[Sheet]) -> Headers:

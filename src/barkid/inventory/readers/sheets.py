@@ -24,6 +24,12 @@ MAX_ROWS = 2_000_000
 HEADER_WITHIN_ROWS = 30
 DELIMITERS = ",;\t|"
 _TOTALS = ("total", "totals", "grandtotal", "sum")
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_SPREADSHEET_DATE = re.compile(
+    rf"\d{{4}}-\d\d-\d\d(?:[T ]\d\d:.*)?|\d\d?([/.-])\d\d?\1\d{{4}}"
+    rf"|\d\d?[-. /]+{_MONTH}(?:[-. /]+\d+)?|{_MONTH}[-. /]+\d\d?",
+    re.IGNORECASE,
+)
 _MERGED_CELL = re.compile(rb"<(?:\w+:)?mergeCell\s[^>]*?ref=[\"']([A-Z\d:]+)")
 
 
@@ -94,6 +100,11 @@ def filled_cells(column: str, rows: Iterable[Row]) -> list[str]:
 def is_blank(text: str) -> bool:
     """As R, QGIS and Excel write an empty cell."""
     return text.upper() in ("", "NA", "N/A", "#N/A", "NAN", "NULL", "-")
+
+
+def is_spreadsheet_date(text: str) -> bool:
+    """As Excel shows what it took for a date, such as the 1-5 that becomes 05-Jan."""
+    return bool(_SPREADSHEET_DATE.fullmatch(text))
 
 
 @lru_cache(maxsize=65_536)

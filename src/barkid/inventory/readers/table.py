@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import compress
+from operator import not_
 from pathlib import Path
 
 from barkid.errors import DataError
@@ -22,10 +24,12 @@ from barkid.inventory.readers.locator import Locator
 from barkid.inventory.readers.position_columns import choose_position
 from barkid.inventory.readers.sheets import Row, filled_cells
 from barkid.inventory.readers.sources import BARKID, KOBO, ODK, SURVEY123, Source
+from barkid.inventory.readers.tally import Tally
+from barkid.inventory.taken_columns import TakenColumns
 from barkid.inventory.trees import Grouping, Inventory, is_answer
 from barkid.photos.finder import absolute
 from barkid.progress import SILENT, Progress
-from barkid.text import natural_order, some, tidy
+from barkid.text import count, natural_order, some, tidy
 
 _TIME_OF_DAY = re.compile(r"[T ,]+\d{1,2}:\d\d.*")
 
@@ -41,9 +45,17 @@ def read_table(
     is_learning = purpose == Purpose.LEARNING
     rows = list(map(joined.with_parts, joined.rows)) if is_learning else joined.rows
     roles = _choose_roles(joined.headers, rows, layout, options, purpose, progress)
-    progress.status(_describe(table, layout, roles, purpose))
+    tag = _tag_reader(layout, roles)
+    tally = None if is_learning else _tally(joined, roles, tag, options, progress)
+    progress.status(_describe(table, layout, roles, tally, purpose))
 
-    evidence = _evidence(joined, layout, roles, options, purpose)
+    plot_rows = list(joined.childless)
+    if tally:
+        is_plot = list(map(tally.is_without_a_tree, rows))
+        plot_rows += compress(rows, is_plot)
+        rows = list(compress(rows, map(not_, is_plot)))
+        _report_treeless(rows, tag, tally, roles, progress)
+    evidence = _evidence(joined, layout, roles, tally, options, purpose)
     untagged = [row for row in rows if row.photos and not evidence.tag(row)]
     if untagged and not is_learning:
         raise _no_tree(table, layout, joined.headers, untagged[0])
@@ -55,7 +67,70 @@ def read_table(
     for tree in inventory.trees[len(groups) :]:
         tree.grouping = Grouping.PHOTO
     inventory.files = list(dict.fromkeys(sheet.file for sheet in layout.linked.sheets))
+    if tally:
+        other_sheets = [] if roles.is_barkids else layout.other_sheets
+        tally.fill(inventory, [group.rows for group in groups], plot_rows, other_sheets)
+        inventory.understood_columns |= tally.columns.intersection(inventory.columns)
+        inventory.taken = [_taken(table, layout, joined.headers, roles, tally)]
     return inventory
+
+
+def _tally(
+    joined: JoinedRows, roles: Roles, tag: Reader, options: TableOptions, progress: Progress
+) -> Tally:
+    return Tally(
+        joined.headers,
+        [*joined.rows, *joined.childless],
+        options,
+        progress,
+        tag=tag,
+        tree_columns=roles.tree,
+        species_column=roles.species,
+        date_column=roles.date,
+        is_barkids=roles.is_barkids,
+    )
+
+
+def _report_treeless(
+    rows: Sequence[Row], tag: Reader, tally: Tally, roles: Roles, progress: Progress
+) -> None:
+    """Such as a second stem whose tree's number was not repeated."""
+    lost = [
+        row
+        for row in rows
+        if not (tag(row) or row.photos)
+        and (tally.diameters.are_filled(row) or row.text(roles.species))
+    ]
+    if lost:
+        progress.notice(
+            f"Left out {count(len(lost), 'row')} with a diameter or a species but no tree: "
+            f"{some((row.where for row in lost), 3)}. Write the tree's number on every row."
+        )
+
+
+def _taken(
+    table: Path, layout: Layout, headers: Headers, roles: Roles, tally: Tally
+) -> TakenColumns:
+    sizes = tally.diameters.measurements
+    photos = [it for columns in layout.photo_columns.values() for it in columns]
+    return TakenColumns(
+        table=table,
+        headers=list(dict.fromkeys([*layout.tree_sheet.columns, *headers.columns, *photos])),
+        tree=roles.tree,
+        photos=photos,
+        first_photo=None,
+        last_photo=None,
+        species=roles.species,
+        position=roles.position.columns if roles.position else (),
+        date=roles.date,
+        survey=tally.surveys.column if tally.surveys else None,
+        plot=tally.plot_columns,
+        plot_area=tally.plots.area,
+        plot_area_unit=tally.plots.area_unit,
+        diameters=[column for it in sizes if not it.notation.is_girth for column in it.columns],
+        girths=[column for it in sizes if it.notation.is_girth for column in it.columns],
+        diameter_unit=next((it.notation.unit for it in sizes if it.is_usable), None),
+    )
 
 
 def _choose_roles(
@@ -86,7 +161,7 @@ def _species(
     headers: Headers, rows: Sequence[Row], source: Source, options: TableOptions
 ) -> str | None:
     if options.label_column:
-        return headers.require(options.label_column)
+        return headers.named(options.label_column)
     if source is BARKID:
         filled = (
             it for it in map(headers.find, source.species) if any(row.text(it) for row in rows)
@@ -111,7 +186,7 @@ def _date(
         return all(second in ("", first) for first, second in zip(*map(days, columns), strict=True))
 
     if options.date_column:
-        return headers.require(options.date_column)
+        return headers.named(options.date_column)
     if source is BARKID:
         # A user may have added a column to give the dates that `taken_at` lacks.
         columns = filter(
@@ -125,7 +200,9 @@ def _date(
     return headers.find(*source.dates, *known.LAST_RESORT_DATE_NAMES) or entered
 
 
-def _describe(table: Path, layout: Layout, roles: Roles, purpose: Purpose) -> str:
+def _describe(
+    table: Path, layout: Layout, roles: Roles, tally: Tally | None, purpose: Purpose
+) -> str:
     """The one line that says which columns were taken."""
     unnamed = f"each row of {layout.tree_sheet.name}" if layout.rows_are_trees else None
     taken = {
@@ -136,6 +213,8 @@ def _describe(table: Path, layout: Layout, roles: Roles, purpose: Purpose) -> st
     if purpose != Purpose.LEARNING:
         unused = "not used" if purpose == Purpose.SURVEY_WITHOUT_POSITIONS else ""
         taken |= {"position": str(roles.position or unused), "date": roles.date}
+    if tally:
+        taken |= tally.description
     origin = f" ({layout.source.name})" if layout.source.name else ""
     columns = "; ".join(f"{role}: {column or 'none'}" for role, column in taken.items())
     return f"Columns taken from {table.name}{origin} - {columns}."
@@ -172,11 +251,19 @@ def _without_folders(groups: Sequence[TreeRows]) -> None:
 
 
 def _evidence(
-    joined: JoinedRows, layout: Layout, roles: Roles, options: TableOptions, purpose: Purpose
+    joined: JoinedRows,
+    layout: Layout,
+    roles: Roles,
+    tally: Tally | None,
+    options: TableOptions,
+    purpose: Purpose,
 ) -> Evidence:
     headers, source = joined.headers, layout.source
     columns = filter(None, (headers.find(name) for name in reversed(known.PLACE_NAMES)))
     places = {it: Row.reader(it) for it in columns if it not in roles.tree}
+    if tally and tally.plots.are_users_choice:
+        named = reversed(tally.plots.places.values())
+        places |= {it: Row.reader(it) for it in named if it not in roles.tree}
     parent_key = parent_key_column(layout.tree_sheet)
     if layout.tree_sheet in layout.linked.links:
         places[parent_key or "parent row"] = Row.reader(PARENT_ID)
@@ -187,8 +274,8 @@ def _evidence(
     if purpose == Purpose.SURVEY_WITHOUT_POSITIONS:
         # They go into no result, but may still show that two rows are two trees.
         with suppress(DataError):
-            named = options.position_columns
-            position = choose_position(headers, joined.rows, source, named, SILENT)
+            chosen = options.position_columns
+            position = choose_position(headers, joined.rows, source, chosen, SILENT)
 
     def position_of(row: Row) -> Position | None:
         with suppress(DataError):  # `assemble` refuses it, if it is needed.
@@ -198,7 +285,8 @@ def _evidence(
     def species_of(row: Row) -> str:
         return text if is_answer(text := row.text(roles.species)) else ""
 
-    spoken_for = {*roles.tree, *places, *joined.columns_below}
+    spoken_for = {*roles.tree, *places, *joined.columns_below, *(tally.columns if tally else ())}
+    surveys = tally.surveys if tally else None
     spoken_for |= {it for it in (roles.species, roles.confirmed, roles.date) if it}
     spoken_for |= {*position.columns, position.accuracy_column or ""} if position else set()
 
@@ -221,6 +309,7 @@ def _evidence(
         tag=_tag_reader(layout, roles),
         tag_columns=roles.tree,
         places=places,
+        survey=(surveys.column, surveys.of) if surveys else None,
         species=species_of,
         position=position_of,
         is_position_trusted=purpose == Purpose.SURVEY,

@@ -1,0 +1,228 @@
+"""What a table records of the stand: each tree's survey, plot and stems, and the empty plots."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from barkid.inventory.diameters import CHECK_DIAMETER, Diameters
+from barkid.inventory.identity import Reader
+from barkid.inventory.options import TableOptions
+from barkid.inventory.readers import survey_column
+from barkid.inventory.readers.diameter_columns import DiameterColumns
+from barkid.inventory.readers.headers import CARRIED, EMPTY_PLOTS, Headers
+from barkid.inventory.readers.plot_columns import PlotColumns, PlotRecord, area_m2, name_plots
+from barkid.inventory.readers.sheets import Row, Sheet, column_key
+from barkid.inventory.readers.survey_column import SurveyColumn
+from barkid.inventory.trees import SEVERAL, Inventory, Plot, Tree
+from barkid.progress import Progress
+from barkid.text import count, some
+
+AREA_FOLLOWS = " = "
+"""Between a plot's name and its square metres, in the column `EMPTY_PLOTS`."""
+_NO_TREES = re.compile(
+    r"\(?(0|none|nil|empty(plot)?|treeless|no(trees?|stems?)(found|inplot)?)?\)?"
+)
+_LEAP = 3
+"""A stem that is so many times wider than the next may have lost its decimal point."""
+_ENOUGH_STEMS = 10
+
+
+class Tally:
+    """The columns of one table that the stand tables are made from.
+
+    `tag` gives what a row calls its tree, and `tree_columns` are those that it reads.
+    """
+
+    def __init__(
+        self,
+        headers: Headers,
+        rows: Sequence[Row],
+        options: TableOptions,
+        progress: Progress,
+        *,
+        tag: Reader,
+        tree_columns: Sequence[str] = (),
+        species_column: str | None = None,
+        date_column: str | None = None,
+        is_barkids: bool = False,
+    ) -> None:
+        self._headers, self._rows, self._options, self._progress = headers, rows, options, progress
+        self._tag, self._tree_columns = tag, tree_columns
+        self._species_column, self._date_column = species_column, date_column
+        self._is_barkids = is_barkids
+        self.diameters = DiameterColumns(headers, rows, options, progress, is_barkids=is_barkids)
+        self.plots = PlotColumns(headers, rows, tree_columns, options, progress)
+        self.plot_columns: list[str] = []
+        """Those that the plots' names are made of, which `fill` finds out."""
+
+    @cached_property
+    def surveys(self) -> SurveyColumn | None:
+        """None if the table is one survey, and does not name it."""
+        headers, rows, options = self._headers, self._rows, self._options
+        named = survey_column.named_surveys(headers, rows, options)
+        # barkid's own tables have a column `survey` wherever there were several.
+        if named or options.survey_column or options.one_survey or self._is_barkids:
+            return named
+        if years := survey_column.surveys_by_year(headers, rows, self._tree_of, self._progress):
+            return years
+        if not (self._date_column and self.diameters.measurements):
+            return None
+        # A diameter that is copied to the row of a later photo is no new measurement.
+        sizes = {
+            (self._tree_of(row), *(it.in_row(row) for it in self.diameters.measurements)): row
+            for row in sorted(rows, key=Row.reader(self._date_column))
+            if self.diameters.are_filled(row)
+        }
+        subject_of = self._plot_of if self.plots.column else self._tree_of
+        return survey_column.surveys_by_date(
+            self._date_column, list(sizes.values()), rows, subject_of, options
+        )
+
+    @property
+    def columns(self) -> set[str]:
+        """All that it reads."""
+        sizes = (column for it in self.diameters.measurements for column in it.columns)
+        others = [self.plots.area, self.surveys and self.surveys.column, *self.plot_columns]
+        return {*sizes, *filter(None, others), *CARRIED}
+
+    @property
+    def description(self) -> dict[str, str]:
+        """Each role that has a column, and the column, for the line that says what was taken."""
+        taken = {
+            "diameter": " or ".join(map(str, self.diameters.measurements)),
+            "plot": self.plots.column,
+            "plot area": self.plots.area
+            and f"{self.plots.area} ({self.plots.area_unit or 'not used'})",
+            "survey": self.surveys and self.surveys.column,
+        }
+        return {role: column for role, column in taken.items() if column}
+
+    def is_without_a_tree(self, row: Row) -> bool:
+        """Whether the row only records its plot, as for one that was found empty."""
+        if row.photos or not row.text(self.plots.column) or self.diameters.are_filled(row):
+            return False
+        species = column_key(row.text(self._species_column))
+        tag = column_key(row.text(self._tree_columns[-1])) if self._tree_columns else ""
+        if species.startswith(("empty", "notree")):
+            return bool(_NO_TREES.fullmatch(species))
+        return bool(_NO_TREES.fullmatch(species) and _NO_TREES.fullmatch(tag))
+
+    def fill(
+        self,
+        inventory: Inventory,
+        rows_of_trees: Sequence[Sequence[Row]],
+        plot_rows: Sequence[Row] = (),
+        other_sheets: Sequence[Sheet] = (),
+    ) -> None:
+        """Give the inventory its plots, and each tree its survey, plot and diameters.
+
+        `plot_rows` have no tree. One of the `other_sheets` may list the plots and their areas.
+        """
+        trees, where = inventory.trees, self._headers.where
+        if self.surveys:
+            survey_column.report_surveys(self.surveys, where, self._progress)
+            for tree, rows in zip(trees, rows_of_trees, strict=True):
+                tree.survey = self._survey_of(rows)
+            self._report_lacking("survey", [tree for tree in trees if not tree.survey])
+        if self.diameters.measurements:
+            sizes = [self.diameters.of_tree(rows, self._date_column) for rows in rows_of_trees]
+            self._fill_diameters(trees, _with_leaps_flagged(sizes))
+        if self.plots.column:
+            groups = [*rows_of_trees, *([row] for row in plot_rows)]
+            records = [self.plots.record(self._survey_of(rows), rows) for rows in groups]
+            records += self._listed_plots(other_sheets, records)
+            self._fill_plots(inventory, records)
+
+    def _survey_of(self, rows: Sequence[Row]) -> str:
+        return next(filter(None, map(self.surveys.of, rows)), "") if self.surveys else ""
+
+    def _plot_of(self, row: Row) -> tuple[str, ...]:
+        is_in_one = row.text(self.plots.column)
+        return tuple(map(row.text, self.plots.places.values())) if is_in_one else ()
+
+    def _tree_of(self, row: Row) -> Hashable:
+        return (tag := self._tag(row)) and (tag, *self._plot_of(row))
+
+    def _fill_diameters(self, trees: Sequence[Tree], sizes: Sequence[Diameters]) -> None:
+        unused, doubtful = list[str](), list[str]()
+        for tree, size in zip(trees, sizes, strict=True):
+            tree.diameters_cm = size.stems_cm
+            if size.doubt:
+                tree.warnings.append(f"{CHECK_DIAMETER}: {size.doubt}")
+                (doubtful if size.stems_cm else unused).append(f"{tree.name} ({size.doubt})")
+        for listed, outcome in ((unused, "was not used"), (doubtful, "was used, but check it")):
+            if listed:
+                self._progress.notice(
+                    f"{self._headers.where}: the diameter of {count(len(listed), 'tree')} "
+                    f"{outcome}: {some(listed)}."
+                )
+
+    def _listed_plots(
+        self, sheets: Sequence[Sheet], of_trees: Sequence[PlotRecord | None]
+    ) -> list[PlotRecord]:
+        """From a workbook's sheet of plots, which is known by its column of areas."""
+        known = defaultdict(set)
+        for record in filter(None, of_trees):
+            known[next(reversed(record.places.values()))].add(record.survey)
+        every_survey = sorted({survey for own in known.values() for survey in own})
+        listed = []
+        for sheet in sheets:
+            headers = Headers.of(sheet)
+            options = TableOptions(plot_area_unit=self._options.plot_area_unit)
+            columns = PlotColumns(headers, sheet.rows, (), options, self._progress)
+            if not columns.area:
+                continue
+            self._progress.status(f"Plots and their areas are taken from {sheet.where}.")
+            surveys = self.surveys and survey_column.named_surveys(headers, sheet.rows, options)
+            for row in sheet.rows:
+                if record := columns.record("", [row]):
+                    # Of several surveys, nothing says which found an unlisted plot empty.
+                    own = known.get(row.text(columns.column), every_survey * (not every_survey[1:]))
+                    names = [surveys.of(row)] if surveys else sorted(own)
+                    listed += [replace(record, survey=name) for name in names]
+        return listed
+
+    def _fill_plots(self, inventory: Inventory, records: Sequence[PlotRecord | None]) -> None:
+        where, trees = self._headers.where, inventory.trees
+        plots, self.plot_columns = name_plots(records, self.plots, where, self._progress)
+        for tree, plot in zip(trees, plots, strict=False):
+            tree.plot = plot.name if plot else ""
+        inventory.plots = list(dict.fromkeys([*filter(None, plots), *self._carried_plots()]))
+        self._report_lacking("plot", [tree for tree in trees if not tree.plot])
+        if empty := inventory.empty_plots:
+            self._progress.notice(
+                f"{where}: {count(len(empty), 'plot has', 'plots have')} no tree, and will count "
+                f"as empty: {some(plot.name for plot in empty)}."
+            )
+
+    def _carried_plots(self) -> list[Plot]:
+        """The empty plots that one of barkid's own tables lists in a cell."""
+        plots = []
+        for row in self._rows:
+            for entry in filter(None, row.raw(EMPTY_PLOTS).split(SEVERAL)):
+                name, _, area = entry.partition(AREA_FOLLOWS)
+                plots.append(Plot(name, self._survey_of([row]), area_m2(area, "m2")))
+        return plots
+
+    def _report_lacking(self, what: str, trees: Sequence[Tree]) -> None:
+        if trees:
+            self._progress.notice(
+                f"{self._headers.where} does not say which {what} {count(len(trees), 'tree')} "
+                f"belong{'s' * (len(trees) == 1)} to: {some(tree.name for tree in trees)}. Write "
+                "it on every row."
+            )
+
+
+def _with_leaps_flagged(sizes: Sequence[Diameters]) -> list[Diameters]:
+    """Flag the few widest stems, if there is a gulf between them and all the others."""
+    widest = sorted((stem for size in sizes for stem in size.stems_cm), reverse=True)
+    few = range(len(widest) // _ENOUGH_STEMS)
+    limit = min((widest[at] for at in few if widest[at] >= _LEAP * widest[at + 1]), default=None)
+    return [
+        replace(size, doubt=f"{max(size.stems_cm):.4g} cm is far more than the other trees have")
+        if limit and not size.doubt and max(size.stems_cm, default=0) >= limit
+        else size
+        for size in sizes
+    ]
