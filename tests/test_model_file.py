@@ -43,8 +43,8 @@ def test_both_graphs_are_valid_and_weights_are_fp16_and_unfused():
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    path = rewritten(BUILTIN, tmp_path / "m.barkid", format_version=3, novelty=1)
-    with pytest.raises(barkid.ModelError, match=r"format 3.*Upgrade"):
+    path = rewritten(BUILTIN, tmp_path / "m.barkid", format_version=99, novelty=1)
+    with pytest.raises(barkid.ModelError, match=r"format 99.*Upgrade"):
         barkid.load(path)
 
 

@@ -6,7 +6,11 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from barkid.cli.terminal import show, show_report_table, show_table, tell
-from barkid.reporting.advice import what_it_is_good_for, what_to_photograph_next
+from barkid.reporting.advice import (
+    what_gathered_photos_show,
+    what_it_is_good_for,
+    what_to_photograph_next,
+)
 from barkid.text import count, some
 
 if TYPE_CHECKING:
@@ -58,6 +62,8 @@ def show_estimate(card: Card) -> None:
             f"  Measured on {estimate.method}. "
             f"{1 - scores.identified:.1%} of single photos will need review."
         )
+        for sentence in what_gathered_photos_show(card):
+            show(f"  {sentence}")
         if estimate.upper_bound:
             show("  This is an upper bound: held-out photos may show a trunk that it learned.")
     else:

@@ -35,7 +35,7 @@ class Credit:
     @property
     def photographer(self) -> str:
         """Equal for one author's photos. Those with no known author count as one person's."""
-        return fold(self.author)
+        return fold(self.author) or "?"
 
 
 CREDIT_COLUMNS = [field.name for field in fields(Credit)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from barkid.datasets.credits import CREDITS_FILE, Credit, credit_finder
 from barkid.errors import DataError
 from barkid.files import PathLike
 from barkid.inventory.options import TableOptions
@@ -28,6 +29,8 @@ class Sample(Photo):
     """Its tree's name among those of its label; None if nobody said which tree it shows."""
     numbered_across_species: bool = False
     """As its `Tree` has it."""
+    credit: Credit | None = None
+    """Only a gathered photo has one."""
 
     @property
     def is_training(self) -> bool:
@@ -44,6 +47,11 @@ class Sample(Photo):
         if self.tree is None:
             return None
         return "" if self.numbered_across_species else self.label, without_dates(self.tree)
+
+    @property
+    def photographer(self) -> str | None:
+        """Of a gathered photo. One person's photos share a camera, a style and often a wood."""
+        return self.credit.photographer if self.credit else None
 
 
 @dataclass(frozen=True)
@@ -76,9 +84,10 @@ def dataset_of(inventory: Inventory) -> Dataset:
     for label in sorted(uses, key=lambda it: (-uses[it], it)):
         variants[fold(label)].append(label)
     spelling = {it: encodable(tidy(alike[0])) for alike in variants.values() for it in alike}
+    credit_of = credit_finder()
     return Dataset(
         [
-            _sample(it, tree, spelling[label])
+            _sample(it, tree, spelling[label], credit_of(it.path))
             for tree, label in trees
             if label
             for it in tree.photos
@@ -88,7 +97,7 @@ def dataset_of(inventory: Inventory) -> Dataset:
     )
 
 
-def _sample(photo: Photo, tree: Tree, label: str) -> Sample:
+def _sample(photo: Photo, tree: Tree, label: str, credit: Credit | None) -> Sample:
     name = (
         tree.name.removeprefix(f"{tree.recorded_species}/") if tree.name != tree.tag else tree.name
     )
@@ -98,6 +107,7 @@ def _sample(photo: Photo, tree: Tree, label: str) -> Sample:
         # A tree that barkid made up may share its trunk with the next.
         None if tree.grouping else name,
         tree.numbered_across_species,
+        credit,
         error=photo.error,
         split=photo.split,
         fold=photo.fold,
@@ -128,6 +138,11 @@ def _report(data: Path, inventory: Inventory, dataset: Dataset, progress: Progre
         cause = "that nobody confirmed" if inventory.is_review else "with no species"
         listed = some((photo.path for photo in unlabelled), 3)
         progress.notice(f"Left out {count(len(unlabelled), 'photo')} {cause}: {listed}.")
+    if uncredited := [sample.path for sample in samples if sample.credit == Credit()]:
+        progress.notice(
+            f"Found no credit for {count(len(uncredited), 'gathered photo')}, so all count as one "
+            f"photographer's: {some(uncredited, 3)}. Put their {CREDITS_FILE} in a folder above."
+        )
     for alike in dataset.merged_labels:
         progress.notice(
             f"{some(map(repr, alike))} differ only by case, spacing or Unicode form, so "

@@ -1,4 +1,4 @@
-"""Dividing photos into parts that share no tree and no duplicate."""
+"""Dividing photos into parts that share no tree, duplicate or gathered photographer."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -30,10 +30,17 @@ def capture_order(entries: Sequence[Entry[T]]) -> list[Entry[T]]:
 
 
 def units(entries: Sequence[Entry[Any]]) -> list[int]:
-    """A number for each photo, shared by photos of one trunk and by duplicates."""
+    """A number for each photo, shared by photos of one trunk, and by duplicates.
+
+    Gathered photos share it if they have one photographer, whatever their species.
+    """
     first: dict[object, int] = {}
-    trunks = enumerate(entry.sample.trunk for entry in entries)
-    pairs = [(first.setdefault(trunk, index), index) for index, trunk in trunks if trunk]
+    pairs = [
+        (first.setdefault(tie, index), index)
+        for index, entry in enumerate(entries)
+        for tie in (entry.sample.trunk, entry.sample.photographer)
+        if tie
+    ]
     numbers: list[int] = connected(
         len(entries), [*pairs, *copy_pairs([it.facts for it in entries])]
     ).tolist()

@@ -133,7 +133,7 @@ def _regrouped(entry: Entry[None], by: By) -> Entry[None]:
         return entry
     # A hash, since the folders of a path could be taken for a visit's date.
     tree = sha256(os.fsencode(entry.sample.path)).hexdigest() if by == "photo" else None
-    return replace(entry, sample=replace(entry.sample, tree=tree))
+    return replace(entry, sample=replace(entry.sample, tree=tree, credit=None))
 
 
 def _report_thin_labels(

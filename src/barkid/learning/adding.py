@@ -1,11 +1,13 @@
 """`fit --add-to`: joining new photos to those that a fitted model remembers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
+from barkid.datasets.credits import Credit
 from barkid.datasets.dataset import Sample
 from barkid.datasets.scan import Entry
 from barkid.datasets.suspicions import look_like_one
@@ -13,9 +15,11 @@ from barkid.errors import ModelError
 from barkid.files import PathLike
 from barkid.inventory.trees import OTHER, is_other
 from barkid.learning.features import Features
+from barkid.learning.gathered import listed_names
 from barkid.learning.poses import AS_TAKEN, TURNED, ZOOMED
 from barkid.model.card import Label
 from barkid.model.file import ModelFile
+from barkid.model.memory import Remembered
 from barkid.model.naming import LabelLookup
 from barkid.photos.facts import Facts
 from barkid.progress import Progress
@@ -39,9 +43,7 @@ def recall(model: ModelFile) -> list[Entry[Features]]:
     poses = [AS_TAKEN, TURNED, ZOOMED if model.card.format_version > 1 else AS_TAKEN]
     return [
         Entry(
-            Sample(
-                f"(photo {number} of {model.path.name})", photo.label, photo.tree, split=photo.split
-            ),
+            _sample(photo, f"(photo {number} of {model.path.name})"),
             Facts(photo.hash, photo.signature, is_grey=not model.needs_colour),
             features,
         )
@@ -61,8 +63,12 @@ def respelt(
         for label in earlier
         for name in (label.label, label.species, *label.common_names.values())
     }
-    for label in sorted({sample.label for sample in samples}):
-        index = lookup.find(label)
+    synonyms: dict[str, set[str]] = defaultdict(set)
+    for sample in samples:
+        synonyms[sample.label].update(listed_names(sample))
+    for label in sorted(synonyms):
+        found = map(lookup.find, [label, *sorted(synonyms[label])])
+        index = next((it for it in found if it is not None), None)
         spelling[label] = (
             OTHER if is_other(label) else label if index is None else earlier[index].label
         )
@@ -75,11 +81,21 @@ def respelt(
 
 
 def may_share_trunks(model: ModelFile, new: Sequence[Entry[Any]]) -> bool:
-    """Names tell trees apart only within one data set: a later one may rename the same trunks."""
+    """Names tell trees apart only within one data set: a later one may rename the same trunks.
+
+    Gathered trees keep their names, and are other people's.
+    """
     given_again = {entry.facts.hash for entry in new}
-    kept = {photo.label for photo in model.memory.photos if photo.hash not in given_again}
+    own = (photo for photo in model.memory.photos if photo.author is None)
+    kept = {photo.label for photo in own if photo.hash not in given_again}
     was_in_doubt = bool(kept) and model.card.estimate.upper_bound
-    return was_in_doubt or any(entry.sample.label in kept for entry in new)
+    return was_in_doubt or any(it.sample.label in kept and not it.sample.credit for it in new)
+
+
+def _sample(photo: Remembered, path: str) -> Sample:
+    is_gathered = photo.author is not None
+    credit = Credit(author=photo.author or "", licence=photo.licence or "") if is_gathered else None
+    return Sample(path, photo.label, photo.tree, credit=credit, split=photo.split)
 
 
 def _most_like(label: str, names: list[str]) -> str | None:

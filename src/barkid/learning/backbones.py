@@ -113,7 +113,7 @@ def backbone_of(model: ModelFile) -> FrozenBackbone:
     memory = model.memory
     learned = frozenset(memory.backbone_hashes) if model.card.made_by == "fit" else memory.learned
     info, builtin = model.card.backbone, ModelFile()
-    frozen = FrozenBackbone(info, model.backbone, learned, model.card.credit)
+    frozen = FrozenBackbone(info, model.backbone, learned, model.card.backbone_credit)
     if model.backbone == builtin.backbone:
         return replace(frozen, credit=builtin.card.credit).with_priors("builtin")
     for name, it in PRETRAINED.items():

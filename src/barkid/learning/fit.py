@@ -15,7 +15,7 @@ from barkid.errors import DataError, ModelError, PhotoError
 from barkid.files import PathLike
 from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
-from barkid.learning import training_set
+from barkid.learning import gathered, training_set
 from barkid.learning.adding import earlier_model, may_share_trunks, recall, respelt
 from barkid.learning.backbones import DINO, FrozenBackbone, backbone_of, load_backbone
 from barkid.learning.bank import Bank, read_bank
@@ -121,7 +121,13 @@ def fit(
 
         head = embedded.head(embedded.rows(None, "train"))
         held, method, may_leak = _validate(embedded, head, base, new, progress)
+        used = [entry.sample for entry in entries]
+        own = gathered.own_part(held, used, len(labels))
+        if own and gathered.is_enough_alone(own, len(labels)):
+            held, method, own = own, f"your own photos, in {method}", None
         calibration, doubtful = _calibrate(embedded, head, held, labels, frozen, progress)
+        if own:
+            calibration = gathered.checked_against(own, calibration, labels, progress)
         estimate = training_set.estimate(entries, labels, held, calibration, method)
         if seen := sum(entry.facts.hash in frozen.learned_from for entry in entries):
             progress.notice(f"The backbone was trained on {count(seen, 'photo')} of these.")
@@ -141,6 +147,7 @@ def fit(
             limits=f"It knows {count(len(labels), 'label')}, at the sites and with the cameras "
             "that it was fitted on.",
         )
+        card = gathered.with_credit(card, used)
         write_model(
             output,
             card,
@@ -247,8 +254,11 @@ def _validate(
     held, method = cross_validate(data, progress), f"{FOLDS}-fold cross-validation"
     if base and may_share_trunks(base, new):
         return held, f"{method} of earlier and new photos, which may share trunks", True
-    by_tree = all(entry.sample.tree for entry in data.entries)
-    return held, f"{method} by {'tree' if by_tree else 'runs of capture time or file order'}", False
+    own = [entry.sample for entry in data.entries if not entry.sample.credit]
+    ways = ["photographer"] if len(own) < len(data.entries) else []
+    if own:
+        ways.append("tree" if all(it.tree for it in own) else "runs of capture time or file order")
+    return held, f"{method} by {' and by '.join(ways)}", False
 
 
 def _calibrate(

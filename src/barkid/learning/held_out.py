@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from barkid.learning.head_graph import HeadOutput, run_head
 from barkid.learning.poses import AS_TAKEN
@@ -19,7 +20,7 @@ class HeldOut:
     output: HeadOutput
     targets: Indices
     groups: list[str]
-    """The tree or the run of each photo."""
+    """The tree or the run of each photo; for a gathered one, its photographer."""
     paths: list[str]
     visits: list[list[int]]
     """The photos of each visit: up to five in a row from one group, and at least two."""
@@ -29,6 +30,19 @@ class HeldOut:
     @property
     def visit_targets(self) -> Indices:
         return self.targets[[visit[0] for visit in self.visits]]
+
+    def only(self, kept: NDArray[np.bool_]) -> "HeldOut":
+        """The photos that `kept` marks, and the visits that it leaves whole."""
+        rows, new_row = np.flatnonzero(kept), np.cumsum(kept) - 1
+        visits = [at for at, visit in enumerate(self.visits) if kept[visit].all()]
+        return HeldOut(
+            HeadOutput(self.output.scores[rows], self.output.familiarity[rows]),
+            self.targets[rows],
+            [self.groups[row] for row in rows],
+            [self.paths[row] for row in rows],
+            [new_row[self.visits[at]].tolist() for at in visits],
+            HeadOutput(self.visit_output.scores[visits], self.visit_output.familiarity[visits]),
+        )
 
 
 def hold_out(

@@ -18,6 +18,7 @@ from barkid.inventory.readers.folders import without_dates
 from barkid.inventory.readers.names import Names, read_names
 from barkid.inventory.trees import is_other
 from barkid.learning.calibration import Calibration, judge, judge_visits
+from barkid.learning.gathered import gathered_among, own_part, with_gathered_names
 from barkid.learning.held_out import HeldOut
 from barkid.learning.texture_head import Indices
 from barkid.model.card import Estimate, Label
@@ -49,20 +50,25 @@ def name_labels(
     encoding: str | None = None,
 ) -> list[Label]:
     """The labels to learn, sorted and without `other`, with their names from `table`."""
-    photos = Counter(sample.label for sample in samples if sample.is_training)
+    photos = defaultdict(list)
+    for sample in samples:
+        if sample.is_training:
+            photos[sample.label].append(sample)
     spellings = sorted(label for label in photos if not is_other(label))
     known = {label.label: label for label in earlier}
     names = read_names(Path(table), spellings, progress, encoding) if table else {}
     labels = []
     for spelling in spellings:
-        old, new = known.get(spelling) or Label(label=spelling), names.get(spelling) or Names()
+        old = with_gathered_names(known.get(spelling) or Label(label=spelling), photos[spelling])
+        new = names.get(spelling) or Names()
         labels.append(
             Label(
                 label=spelling,
                 scientific_name=new.scientific_name or old.scientific_name,
                 rank=new.rank or (None if new.scientific_name else old.rank),
                 common_names=old.common_names | new.common_names,
-                photos=photos[spelling],
+                photos=len(photos[spelling]),
+                synonyms=old.synonyms,
             )
         )
     return labels
@@ -79,7 +85,7 @@ def with_split(entry: Entry[T], split: Any) -> Entry[T]:
 
 
 def with_clean_validation(entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:
-    """Leave out `val` photos that share a tree or a duplicate with training."""
+    """Leave out `val` photos that share a tree, a duplicate or a photographer with training."""
     learned = {entry.sample.label for entry in entries if entry.sample.is_training}
     if unlearned := {it.sample.label for it in entries if it.sample.split == "val"} - learned:
         progress.notice(
@@ -97,15 +103,17 @@ def with_clean_validation(entries: Sequence[Entry[T]], progress: Progress) -> li
     unit_of = units(entries)
     trained = {unit_of[at] for at, it in enumerate(entries) if it.sample.is_training}
     leaking = {index for index in val if unit_of[index] in trained}
+    is_gathered = any(entries[index].sample.credit for index in leaking)
+    ties = "a tree, a photographer or a duplicate" if is_gathered else "a tree or a duplicate"
     if len(leaking) * 2 > len(val):
         progress.notice(
-            "Most val photos share a tree or a duplicate with training, so train and val are "
-            "pooled and divided afresh."
+            f"Most val photos share {ties} with training, so train and val are pooled and "
+            "divided afresh."
         )
         return [it if it.sample.split == "test" else with_split(it, None) for it in entries]
     if leaking:
         progress.notice(
-            f"Left out {count(len(leaking), 'val photo')} with a tree or a duplicate in training: "
+            f"Left out {count(len(leaking), 'val photo')} with {ties} in training: "
             f"{some((entries[index].sample.path for index in sorted(leaking)), 3)}."
         )
     return [entry for index, entry in enumerate(entries) if index not in leaking]
@@ -137,6 +145,8 @@ def remember(entries: Sequence[Entry[Any]]) -> list[Remembered]:
             entry.sample.label,
             "val" if entry.sample.split == "val" else "train",
             entry.sample.tree,
+            entry.sample.credit.author if entry.sample.credit else None,
+            entry.sample.credit.licence if entry.sample.credit else None,
         )
         for entry in entries
     ]
@@ -157,6 +167,8 @@ def estimate(
         trees[entry.sample.label].add(entry.sample.tree)
     names = [label.label for label in labels]
     few = [name for name in names if None not in trees[name] and len(trees[name]) < ENOUGH_TREES]
+    samples = [entry.sample for entry in entries]
+    own = own_part(held, samples, len(labels))
     return Estimate(
         method=method,
         upper_bound=any(None in trees[name] for name in names),
@@ -165,4 +177,6 @@ def estimate(
         confusions=confusions,
         not_validated=[name for index, name in enumerate(names) if index not in validated],
         need_more_trees=sorted(few, key=lambda name: (len(trees[name]), natural_order(name))),
+        on_gathered=bool(held and gathered_among(held, samples).any()),
+        own=judge(own, calibration, labels)[0] if own else None,
     )

@@ -10,6 +10,7 @@ import numpy as np
 from barkid.datasets.partition import partition, units
 from barkid.datasets.scan import Entry
 from barkid.learning.bank import Bank
+from barkid.learning.gathered import photo_weights
 from barkid.learning.head_graph import apply_head, head_graph
 from barkid.learning.held_out import HeldOut, hold_out, joined
 from barkid.learning.texture_head import Indices, Matrix, TextureHead, fit_texture_head
@@ -18,7 +19,7 @@ from barkid.progress import Progress
 
 FOLDS = 5
 MOST_CONDITIONS = 10
-_ALWAYS_TRAINS = -1
+ALWAYS_TRAINS = -1
 
 _CONDITIONS: dict[str, Callable[[Facts], str | None]] = {
     "camera": lambda facts: facts.camera,
@@ -49,7 +50,14 @@ class FeatureSet:
     bank: Bank | None = None
 
     def head(self, rows: Indices) -> TextureHead:
-        return fit_texture_head(self.features, self.targets, rows, self.labels, self.bank)
+        weights = self.weights(rows)
+        return fit_texture_head(self.features, self.targets, rows, self.labels, self.bank, weights)
+
+    def weights(self, rows: Indices) -> Matrix:
+        """How much each photo counts in a head that learns from `rows`."""
+        weights = np.ones(len(self.entries))
+        weights[rows] = photo_weights([self.entries[row].sample for row in rows])
+        return weights
 
     def rows(self, *splits: str | None) -> Indices:
         return np.flatnonzero([entry.sample.split in splits for entry in self.entries])
@@ -65,7 +73,10 @@ class FeatureSet:
         samples = [self.entries[row].sample for row in rows]
         groups = [f"{it.label}\0{it.tree or run}" for it in samples]
         inputs = embedded or {"features": self.features}
-        return hold_out(head, inputs, rows, self.targets[rows], groups, [it.path for it in samples])
+        held = hold_out(head, inputs, rows, self.targets[rows], groups, [it.path for it in samples])
+        # One photographer's trees fail together, so the scores' intervals count them as one.
+        hands = [f"{it.label}\0{it.photographer or it.tree or run}" for it in samples]
+        return replace(held, groups=hands)
 
     def only(self, rows: Indices) -> "FeatureSet":
         entries = [self.entries[row] for row in rows]
@@ -78,7 +89,7 @@ def given_folds(data: FeatureSet) -> Indices | None:
     """Each photo's fold, if the data's table has two or more. A photo with none always trains."""
     names = sorted({entry.sample.fold for entry in data.entries if entry.sample.fold})
     number = {name: at for at, name in enumerate(names)}
-    folds = [number.get(entry.sample.fold or "", _ALWAYS_TRAINS) for entry in data.entries]
+    folds = [number.get(entry.sample.fold or "", ALWAYS_TRAINS) for entry in data.entries]
     return np.array(folds, np.intp) if len(names) > 1 else None
 
 
@@ -88,16 +99,13 @@ def leaks_across(data: FeatureSet, folds: Indices) -> bool:
     return len(set(zip(unit_of, folds.tolist(), strict=True))) > len(set(unit_of))
 
 
-def cross_validate(
-    data: FeatureSet, progress: Progress, *, by_tree: bool = True, folds: Indices | None = None
-) -> HeldOut | None:
-    """Answer each fold with a head fitted on the rest. Without `folds`, it makes five.
-
-    None if no species has two independent sets of photos.
-    """
+def validation_folds(
+    data: FeatureSet, *, by_tree: bool = True, folds: Indices | None = None
+) -> Indices:
+    """Each photo's fold: one of `folds`, or else of five. A label in one fold `ALWAYS_TRAINS`."""
     entries = data.entries
     if not by_tree:
-        entries = [replace(it, sample=replace(it.sample, tree=None)) for it in entries]
+        entries = [replace(it, sample=replace(it.sample, tree=None, credit=None)) for it in entries]
     folds = np.array(
         partition(entries, [1 / FOLDS] * FOLDS, seed=0, folds=True) if folds is None else folds
     )
@@ -106,11 +114,22 @@ def cross_validate(
         folds_of[target].add(fold)
     if alone := [target for target, seen in folds_of.items() if len(seen) == 1]:
         unit_of = np.array(units(entries))
-        folds[np.isin(unit_of, unit_of[np.isin(data.targets, alone)])] = _ALWAYS_TRAINS
-    if not np.any((folds != _ALWAYS_TRAINS) & (data.targets < data.labels)):
+        folds[np.isin(unit_of, unit_of[np.isin(data.targets, alone)])] = ALWAYS_TRAINS
+    return folds
+
+
+def cross_validate(
+    data: FeatureSet, progress: Progress, *, by_tree: bool = True, folds: Indices | None = None
+) -> HeldOut | None:
+    """Answer each fold with a head fitted on the rest. Without `folds`, it makes five.
+
+    None if no species has two independent sets of photos.
+    """
+    folds = validation_folds(data, by_tree=by_tree, folds=folds)
+    if not np.any((folds != ALWAYS_TRAINS) & (data.targets < data.labels)):
         return None
 
-    used = sorted(set(folds.tolist()) - {_ALWAYS_TRAINS})
+    used = sorted(set(folds.tolist()) - {ALWAYS_TRAINS})
     return joined(
         [
             data.held_out(
@@ -151,9 +170,7 @@ def _right_without(
     if len(known) < 2 or not len(rows):
         return []
     renumbered = np.searchsorted(known, data.targets)
-    head = fit_texture_head(
-        data.features, renumbered, np.flatnonzero(training), len(known), data.bank
-    )
+    head = replace(data, targets=renumbered, labels=len(known)).head(np.flatnonzero(training))
     answers = known[apply_head(head, data.features, rows).scores.argmax(1)]
     right: list[bool] = (species_of[answers] == species_of[data.targets[rows]]).tolist()
     return right

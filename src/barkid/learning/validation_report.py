@@ -6,7 +6,11 @@ from barkid.learning.calibration import Calibration, judge
 from barkid.learning.held_out import HeldOut
 from barkid.model.card import Card
 from barkid.model.decision import SpeciesIndex
-from barkid.reporting.advice import what_it_is_good_for, what_to_photograph_next
+from barkid.reporting.advice import (
+    what_gathered_photos_show,
+    what_it_is_good_for,
+    what_to_photograph_next,
+)
 from barkid.reporting.answers import Answers, answer_parts
 from barkid.reporting.document import Report
 
@@ -29,6 +33,7 @@ def held_out_report(card: Card, held: HeldOut, calibration: Calibration, photos:
     notes.append(f"The {card.head} head on {card.backbone.name}, scored on {photos}.")
     if by_tree := card.estimate.by_tree:
         notes.append(by_tree.sentence("Expected accuracy by tree", "visit"))
+    notes += what_gathered_photos_show(card)
     if card.estimate.upper_bound:
         notes.append("These are upper bounds: held-out photos may show a trunk that it learned.")
     return Report(card.name, notes, answer_parts(answers, judge(held, calibration, card.labels)[0]))

@@ -7,7 +7,9 @@ import msgspec
 
 from barkid.scores import Confusion, Scores
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+GATHERED_CREDIT = "From Pl@ntNet observations (doi:10.15468/gtebaa), through GBIF:"
+"""Starts the last part of a card's `credit`, if it learned from gathered photos."""
 
 
 class Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -22,6 +24,8 @@ class Label(Part, frozen=True, kw_only=True):
     common_names: dict[str, str] = {}
     """By language code."""
     photos: int = 0
+    synonyms: list[str] = []
+    """Other scientific names, under which its photos were gathered."""
 
     @property
     def species(self) -> str:
@@ -74,6 +78,19 @@ class Estimate(Part, frozen=True, kw_only=True):
     confusions: list[Confusion] = []
     not_validated: list[str] = []
     need_more_trees: list[str] = []
+    on_gathered: bool = False
+    """Held-out photos include gathered ones, so the scores are not those of the user's forest."""
+    own: Scores | None = None
+    """Over the rest, if there are both kinds."""
+
+
+class Gathered(Part, frozen=True, kw_only=True):
+    """The photos that came from `barkid gather`."""
+
+    photos: int
+    photographers: list[str]
+    """Those with the most photos first."""
+    licences: list[str]
 
 
 class Card(Part, frozen=True, kw_only=True):
@@ -91,3 +108,11 @@ class Card(Part, frozen=True, kw_only=True):
     credit: str = ""
     limits: str = ""
     recipe: dict[str, Any] = {}
+    gathered: Gathered | None = None
+
+    @property
+    def backbone_credit(self) -> str:
+        """What a new model on its backbone owes. `fit` teaches the backbone nothing."""
+        if self.made_by == "train":
+            return self.credit
+        return self.credit.partition(GATHERED_CREDIT)[0].strip()

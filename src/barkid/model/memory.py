@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     hash: str
     signature: str
     label: str
@@ -16,6 +16,9 @@ class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`val` photos set the thresholds, but were not learned from."""
     tree: str | None = None
     """A hash, since people put places in the names of trees."""
+    author: str | None = None
+    """Of a gathered photo, and empty if it is not known. None for the user's own."""
+    licence: str | None = None
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class LabelLookup:
         by_species = {label.species: index for index, label in reversed(list(enumerate(labels)))}
         self._index = (
             {name: by_species[meant.pop()] for name, meant in common.items() if len(meant) == 1}
+            | {fold(name): index for index, it in enumerate(labels) for name in it.synonyms}
             | {fold(species): index for species, index in by_species.items()}
             | {fold(label.label): index for index, label in enumerate(labels)}
         )

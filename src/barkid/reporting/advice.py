@@ -21,8 +21,8 @@ def what_it_is_good_for(card: Card) -> str:
     estimate = card.estimate
     if not estimate.scores:
         return (
-            "It gives a shortlist, but never names a tree by itself: no species has a second tree "
-            "to test it on. Check every tree."
+            "It gives a shortlist, but never names a tree by itself: no species has a second "
+            f"{'photographer' if card.gathered else 'tree'} to test it on. Check every tree."
         )
     if card.thresholds.photo is None:
         use = "a shortlist" if estimate.scores.accuracy >= GOOD_SHORTLIST else "only a rough guess"
@@ -30,6 +30,11 @@ def what_it_is_good_for(card: Card) -> str:
             f"It gives {use}, and its best answer is `uncertain`, so check every tree. To name "
             "trees by itself, it must first be right 98 times in 100, on at least 59 photos that "
             "it did not learn from."
+        )
+    if estimate.on_gathered:
+        return (
+            "It names trees by itself, but it earned that on other people's photos from the web. "
+            "Your forest may differ, so check its names until you have added trees of your own."
         )
     if trees := estimate.by_tree:
         return (
@@ -43,9 +48,22 @@ def what_it_is_good_for(card: Card) -> str:
     )
 
 
+def what_gathered_photos_show(card: Card) -> list[str]:
+    """Sentences to put after its scores, if those were measured on gathered photos."""
+    estimate = card.estimate
+    if not estimate.on_gathered:
+        return []
+    caveat = "These figures are for photos from the web, and your own trees may do worse."
+    if not estimate.own:
+        return [caveat]
+    return [caveat, estimate.own.sentence("Accuracy on your own trees", "held-out photo")]
+
+
 def what_to_photograph_next(card: Card) -> list[str]:
     """The most useful first. Empty if nothing stands out."""
     estimate, steps = card.estimate, []
+    if card.gathered and (estimate.on_gathered or not estimate.scores):
+        steps.append("Five or more of your own trees of each species, for `fit --add-to`.")
     if names := estimate.not_validated:
         steps.append(
             f"A second tree of each species that nothing could test: {some(names, MOST_LISTED)}."

@@ -10,6 +10,7 @@ from barkid.errors import ModelError
 from barkid.files import write_bytes
 from barkid.learning import training_set
 from barkid.learning.calibration import judge
+from barkid.learning.gathered import with_credit
 from barkid.learning.half_precision import store_as_half
 from barkid.learning.own_head import choose_head
 from barkid.learning.validation_report import held_out_report
@@ -78,6 +79,7 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
         limits=recipe.card.limits,
         recipe={key: it for key, it in msgspec.to_builtins(recipe).items() if key != "card"},
     )
+    card = with_credit(card, [entry.sample for entry in used])
     write_model(
         run.model,
         card,
