@@ -28,7 +28,13 @@ def identify(
     output: Annotated[
         Path | None, Option(help="A file to write; its ending sets the format.")
     ] = None,
-    format: Annotated[str | None, Option(help="table, csv, jsonl, geojson, dwca or html.")] = None,
+    format: Annotated[
+        str | None, Option(help="table, csv, jsonl, geojson, xlsx, kml, dwca or html.")
+    ] = None,
+    plot_area: Annotated[
+        float | None,
+        Option(metavar="M2", help="Each plot's area in square metres, for values per hectare."),
+    ] = None,
     top: Annotated[int, Option(min=1, help="How many candidates to list.")] = 3,
     language: Language = None,
     gap: Annotated[float, Option(min=0, help="The pause in seconds that ends a burst.")] = 30,
@@ -83,6 +89,7 @@ def identify(
             top=top,
             language=language,
             keep_columns=keep_column or (),
+            plot_area=plot_area,
         ),
         format=format,
         model=loaded,

@@ -9,24 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-import msgspec
-
 from barkid.errors import OutputError
 from barkid.files import PathLike, relative_to, write_whole
-from barkid.inventory.occurrence import OCCURRENCE_ID, occurrence_id
+from barkid.inventory.occurrence import occurrence_id
 from barkid.inventory.read import named_files
-from barkid.inventory.readers.sheets import column_key
 from barkid.inventory.report_paths import ReportPaths
-from barkid.inventory.withholding import has_position
 from barkid.model.results import Status
 from barkid.outputs import check_output, claim_output
 from barkid.survey import rows
 from barkid.survey.darwin_core import Publication, write_archive
+from barkid.survey.kml import write_kml
 from barkid.survey.name_source import NameSource
 from barkid.survey.report import write_report
 from barkid.survey.survey import Survey, SurveyOptions
 from barkid.survey.terminal_table import write_terminal_table
-from barkid.survey.tree_results import TreeResult
+from barkid.survey.tree_table import TreeTable, shortlist_length
+from barkid.survey.workbook import write_workbook
 from barkid.text import some, write_csv
 
 FORMAT_OF_SUFFIX = {
@@ -36,6 +34,8 @@ FORMAT_OF_SUFFIX = {
     ".geojson": "geojson",
     ".zip": "dwca",
     ".html": "html",
+    ".xlsx": "xlsx",
+    ".kml": "kml",
 }
 
 
@@ -64,7 +64,7 @@ class Output:
         self._target = Path(target) if isinstance(target, str | os.PathLike) else target
         self.path = self._target if isinstance(self._target, Path) else None
         self.format = _choose_format(format, self.path)
-        self.needs_trees = self.format in ("dwca", "html")
+        self.needs_trees = self.format in ("dwca", "html", "xlsx", "kml")
         self.is_public = self.format == "dwca"
         self._folder = self.path.parent if self.path else Path()
         self._publication = publication or Publication()
@@ -85,7 +85,8 @@ class Output:
         """A table of trees can be given back, so its paths start from its own folder."""
         if self.format == "html":
             return ReportPaths(roots, self._folder).of
-        if self.format == "csv" and self.path and options.sources:
+        is_of_trees = self.needs_trees or bool(options.sources)
+        if self.path and is_of_trees and self.format in ("csv", "xlsx", "kml"):
             return partial(relative_to, folder=self._folder)
         return str
 
@@ -120,6 +121,10 @@ class Output:
                 write_archive(file, trees, source, self._publication, withheld, survey.progress)
             case "html":
                 write_report(file, survey, source, title, self._folder)
+            case "xlsx":
+                write_workbook(file, survey, source, title)
+            case "kml":
+                write_kml(file, survey, source, title)
 
 
 def _choose_format(format: str | None, path: Path | None) -> str:
@@ -132,6 +137,8 @@ def _choose_format(format: str | None, path: Path | None) -> str:
         raise OutputError(f"The format is '{format}', not one of {some(formats, 9)}.")
     if format == "dwca" and path is None:
         raise OutputError("A Darwin Core Archive is a zip file: give --output NAME.zip.")
+    if format == "xlsx" and path is None:
+        raise OutputError("A workbook is not text: give --output NAME.xlsx.")
     return format
 
 
@@ -150,30 +157,11 @@ def _write_for_terminal(file: BinaryIO, survey: Survey) -> None:
 
 
 def _write_csv(file: BinaryIO, survey: Survey, source: NameSource, *, mark: bool) -> None:
-    top = min(survey.options.top, len({label.species for label in source.labels}))
-    results, header = _results(survey), rows.photo_header(top)
+    results: Iterable[rows.Result]
     if survey.has_trees:
-        columns = survey.columns
-        if _names_hide_tags(survey):
-            column, results = _with_occurrence_ids(survey)
-            columns = list(dict.fromkeys([*columns, column]))
-        header = rows.tree_header(top, source.added_fields, columns)
+        table = TreeTable(survey, source)
+        header, results = table.header, (result for _, result in table)
+    else:
+        header = rows.photo_header(shortlist_length(survey, source))
+        results = survey.photo_results()
     write_csv(file, header, (rows.cells(result, header) for result in results), mark=mark)
-
-
-def _names_hide_tags(survey: Survey) -> bool:
-    """If so, a table that is given back could not make the same occurrenceIDs from the names."""
-    return any(
-        tree.name != tree.tag or (survey.withholder and has_position(tree.name))
-        for tree in survey.inventory.trees
-    )
-
-
-def _with_occurrence_ids(survey: Survey) -> tuple[str, Iterable[TreeResult]]:
-    """The column for them, which is the user's own if there is one, and results that fill it."""
-    own = (it for it in survey.columns if column_key(it) == column_key(OCCURRENCE_ID))
-    column = next(own, OCCURRENCE_ID)
-    return column, (
-        msgspec.structs.replace(result, columns=result.columns | {column: occurrence_id(tree)})
-        for tree, result, _ in survey.tree_results()
-    )

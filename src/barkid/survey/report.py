@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import msgspec
+
 from barkid.errors import DataError
 from barkid.inventory.identity import ROWS_DISAGREE
 from barkid.inventory.occurrence import OCCURRENCE_ID, occurrence_id
@@ -17,6 +19,7 @@ from barkid.model.naming import Namer
 from barkid.model.results import Status
 from barkid.model.runtime import Prediction, to_result
 from barkid.survey import report_identity as identity
+from barkid.survey.counting import tabulate
 from barkid.survey.name_source import NameSource
 from barkid.survey.report_commands import next_commands
 from barkid.survey.survey import Survey
@@ -46,7 +49,11 @@ def write_report(
     saved_id = identity.saved_survey_id(it.columns.get(SURVEY_ID, "") for it in inventory.trees)
     columns = _users_columns(survey.columns, is_review=bool(saved_id))
     modified = max((it.stat().st_mtime for it in inventory.files if it.is_file()), default=0)
-    results = survey.tree_results(_thumbnail_side(len(inventory.photos)))
+    results, trees = [], []
+    for tree, result, predictions in survey.tree_results(_thumbnail_side(len(inventory.photos))):
+        results.append((tree, result))
+        trees.append(_tree(tree, result, predictions, list(columns), survey.namer))
+    stands = tabulate(results, inventory.plots, survey.options.plot_area, survey.withholder)
     data = {
         "id": saved_id or identity.survey_id(survey.roots, survey.options.sources),
         "table": {"modifiedAt": int(1000 * modified), "isReview": bool(saved_id)},
@@ -56,7 +63,8 @@ def write_report(
         ],
         "language": source.language,
         "columns": list(columns.values()),
-        "trees": [_tree(*each, list(columns), survey.namer) for each in results],
+        "trees": trees,
+        "stands": msgspec.to_builtins(stands),
     }
     strays = [survey.shown(photo.path) for photo in inventory.loose_photos]
     commands = next_commands(survey, source, folder)

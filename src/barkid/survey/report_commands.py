@@ -21,6 +21,7 @@ class Commands:
     """Each command is quoted for `shell`."""
 
     identify: str
+    workbook: str
     fit: str
     adds_to_model: bool
     """If not, `fit` makes a model of the confirmed trees alone."""
@@ -34,11 +35,17 @@ def next_commands(survey: Survey, source: NameSource, folder: Path) -> Commands:
     model, language = source.file or BUILTIN, survey.options.language
     paths = _photo_paths(survey)
     is_builtin, is_fitted = model == BUILTIN, model != BUILTIN and source.is_fitted
-    identify = ["barkid", "identify", *map(_not_an_option, paths)]
-    identify += [] if is_builtin else ["--model", _not_an_option(model.name)]
-    identify += ["--trees", TABLE, "--output", _unused_name("inventory", ".csv", folder, model)]
-    identify += ["--language", language] if language else []
-    identify += ["--no-positions"] if survey.withholder else []
+
+    def identify(suffix: str) -> list[str]:
+        words = ["barkid", "identify", *map(_not_an_option, paths)]
+        words += [] if is_builtin else ["--model", _not_an_option(model.name)]
+        words += ["--trees", TABLE, "--output", _unused_name("inventory", suffix, folder, model)]
+        words += ["--language", language] if language else []
+        words += ["--no-positions"] if survey.withholder else []
+        return words
+
+    plot_area = survey.options.plot_area
+    workbook = identify(".xlsx") + (["--plot-area", f"{plot_area:.10g}"] if plot_area else [])
 
     fit = ["barkid", "fit", TABLE]
     for path in (path for path, is_folder in paths.items() if is_folder and path != "."):
@@ -52,7 +59,8 @@ def next_commands(survey: Survey, source: NameSource, folder: Path) -> Commands:
     is_windows = os.name == "nt"
     quote = quote_for_powershell if is_windows else shlex.quote
     return Commands(
-        identify=" ".join(map(quote, identify)),
+        identify=" ".join(map(quote, identify(".csv"))),
+        workbook=" ".join(map(quote, workbook)),
         fit=" ".join(map(quote, fit)),
         adds_to_model=is_fitted,
         model_to_copy=None if is_at_hand else model.name,

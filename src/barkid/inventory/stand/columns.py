@@ -16,6 +16,11 @@ class Column(msgspec.Struct, frozen=True):
     """A page leaves it out, so as to fit on paper."""
 
 
+def stems_of(species: str) -> Column:
+    """The column for one species, in the table by diameter class."""
+    return Column(f"stems of {species}", f"Stems of {species}", 0, is_detail=True)
+
+
 def _error_of(key: str, title: str, decimals: int) -> list[Column]:
     return [
         Column(f"{key}_se", f"Standard error of {title}", decimals, is_detail=True),

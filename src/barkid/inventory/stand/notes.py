@@ -1,7 +1,7 @@
 """What a reader must know to trust each stand table."""
 
-from barkid.inventory.stand.sampling import CONFIDENCE
-from barkid.inventory.stand.stand import CLASS_WIDTH_CM, Amount, Stand, Tally
+from barkid.inventory.stand.sampling import CONFIDENCE, Estimate
+from barkid.inventory.stand.stand import CLASS_WIDTH_CM, Amount, Stand, Tally, per_hectare
 from barkid.inventory.trees import is_species_name
 from barkid.text import count, fold, some
 
@@ -19,9 +19,35 @@ CLASSES = (
     "Each stem of a forked tree is in its own class."
 )
 INTERVALS = (
-    f"Standard errors and {CONFIDENCE:.0%} intervals take the plots for a random sample of a much "
-    "larger forest. They do not allow for wrong or missing names."
+    "Standard errors (±) and intervals take the plots for a random sample of a much larger "
+    "forest. They do not allow for wrong or missing names."
 )
+
+
+def summary(stand: Stand) -> list[str]:
+    """The survey's totals, in a few sentences."""
+    total, plots = stand.total, [name for name in stand.areas_m2 if name]
+    found = (
+        f"{count(total.trees_by_species.total(), 'tree')} with {count(total.whole.stems, 'stem')}"
+    )
+    if total.basal_area_m2:
+        found += f" and {total.basal_area_m2:,.3f} m² of basal area"
+    sentences = [f"{found}."]
+    if plots:
+        area = f", of {stand.sample.hectares:,.6g} ha in all" if stand.sample else ""
+        empty = len(plots) - len(total.by_plot)
+        sentences.append(f"{count(len(plots), 'plot')}{area}, with {empty or 'none'} empty.")
+    stems, basal_area = per_hectare(total, stand.sample)
+    if stems:
+        sentences.append(f"Stems per hectare: {_with_interval(stems, ',.1f')}.")
+    if basal_area:
+        sentences.append(f"Basal area in m² per hectare: {_with_interval(basal_area, ',.2f')}.")
+    if named := total.named_trees:
+        sentences.append(
+            f"{count(len(named), 'species', 'species')} among {count(sum(named), 'named tree')}: "
+            f"Shannon's index is {total.shannon:.2f}, and Simpson's {total.simpson:.2f}."
+        )
+    return sentences
 
 
 def whose_names(total: Tally) -> str:
@@ -43,6 +69,13 @@ def whose_names(total: Tally) -> str:
 def cautions(stand: Stand) -> list[str]:
     """What is missing from this survey, or was taken for granted."""
     return [*_of_plots(stand), *_of_diameters(stand.total), *_of_remarks(stand)]
+
+
+def _with_interval(estimate: Estimate, style: str) -> str:
+    if estimate.standard_error is None:
+        return format(estimate.value, style)
+    limits = f"{estimate.low:{style}} to {estimate.high:{style}}"
+    return f"{estimate.value:{style}} ({CONFIDENCE:.0%} interval {limits})"
 
 
 def _of_plots(stand: Stand) -> list[str]:

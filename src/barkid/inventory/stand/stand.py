@@ -185,7 +185,8 @@ def stands_of(
         surveys[tree.survey][0].append(tree)
     for plot in plots:
         surveys[plot.survey][1].append(plot)
-    return [Stand(it, *surveys[it], plot_area) for it in sorted(surveys, key=natural_order)]
+    names = sorted(surveys, key=natural_order) or [""]
+    return [Stand(name, *surveys[name], plot_area) for name in names]
 
 
 def per_hectare(tally: Tally, sample: Sample | None) -> tuple[Estimate | None, Estimate | None]:

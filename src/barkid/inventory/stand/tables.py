@@ -1,4 +1,7 @@
-"""Stands laid out as tables, a histogram and a map. web/shared/stand.d.ts describes their JSON."""
+"""Stands laid out as tables, a histogram and a map.
+
+web/shared/stand-types.d.ts describes their JSON.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
@@ -48,6 +51,7 @@ class Bar(msgspec.Struct, frozen=True):
 
     label: str
     from_cm: int
+    below_cm: int | None
     stems: dict[str, int]
     """By species, in the legend's order."""
 
@@ -72,6 +76,9 @@ class StandTables(msgspec.Struct, frozen=True, kw_only=True):
 
     survey: str
     """Empty where a run has only one."""
+    summary: list[str]
+    whose_names: str
+    """It holds for each of the tables."""
     cautions: list[str]
     tables: list[Table]
     histogram: list[Bar]
@@ -89,8 +96,10 @@ def stand_tables(
     return [
         StandTables(
             survey=stand.survey,
+            summary=notes.summary(stand),
+            whose_names=notes.whose_names(stand.total),
             cautions=notes.cautions(stand),
-            tables=[_by_species(stand), _by_plot(stand), _by_diameter(stand)],
+            tables=[_by_species(stand), _by_plot(stand), _by_diameter(stand, list(colours))],
             histogram=_histogram(stand, ranks),
             trees=[MapTree(it.name, it.species or NO_NAME, it.position) for it in stand.trees],
             legend=[
@@ -148,21 +157,26 @@ def _by_plot(stand: Stand) -> Table:
     )
 
 
-def _by_diameter(stand: Stand) -> Table:
-    rows: list[Row] = []
+def _by_diameter(stand: Stand, species: Sequence[str | None]) -> Table:
+    """It has a column for each of `species`, which are those of every survey."""
+    of_species = {name: columns.stems_of(name) for name in species if name}
+
+    def stems(tally: Tally) -> Row:
+        return {column.key: tally.stems_by_species[name] for name, column in of_species.items()}
+
+    rows = []
     for edge, tally in _classes(stand).items():
-        upper = None if edge == OPEN_CLASS_CM else edge + CLASS_WIDTH_CM
-        row: Row = {"diameter_class": _class_label(edge), "from_cm": edge, "below_cm": upper}
-        rows.append(row | _figures(tally, stand.sample))
-    if unmeasured := stand.by_class.get(None):
-        rows.append({"diameter_class": NO_DIAMETER} | _figures(unmeasured, stand.sample))
+        row: Row = {"diameter_class": _label(edge), "from_cm": edge, "below_cm": _upper_edge(edge)}
+        rows.append(row | _figures(tally, stand.sample) | stems(tally))
+    if rest := stand.by_class.get(None):
+        rows.append({"diameter_class": NO_DIAMETER} | _figures(rest, stand.sample) | stems(rest))
     return _table(
         stand,
         name="Diameters",
         title="By diameter class",
-        shown=columns.OF_DIAMETERS,
+        shown=[*columns.OF_DIAMETERS, *of_species.values()],
         rows=rows,
-        total={"diameter_class": TOTAL},
+        total={"diameter_class": TOTAL} | stems(stand.total),
         explanation=notes.CLASSES,
     )
 
@@ -185,7 +199,7 @@ def _table(
         columns=shown,
         rows=[{it.key: row.get(it.key) for it in shown} for row in rows],
         total={it.key: total.get(it.key) for it in shown},
-        notes=[notes.whose_names(stand.total), explanation] + [notes.INTERVALS] * has_intervals,
+        notes=[explanation] + [notes.INTERVALS] * has_intervals,
     )
 
 
@@ -194,7 +208,7 @@ def _histogram(stand: Stand, ranks: Mapping[str | None, int]) -> list[Bar]:
     for edge, tally in _classes(stand).items():
         ranked = sorted(tally.stems_by_species, key=ranks.__getitem__)
         stems = {species or NO_NAME: tally.stems_by_species[species] for species in ranked}
-        bars.append(Bar(_class_label(edge), edge, stems))
+        bars.append(Bar(_label(edge), edge, _upper_edge(edge), stems))
     return bars
 
 
@@ -205,9 +219,13 @@ def _classes(stand: Stand) -> dict[int, Tally]:
     return {edge: stand.by_class.get(edge) or Tally() for edge in every}
 
 
-def _class_label(edge: int) -> str:
+def _upper_edge(edge: int) -> int | None:
+    return None if edge == OPEN_CLASS_CM else edge + CLASS_WIDTH_CM
+
+
+def _label(edge: int) -> str:
     # Not "5-10", which a spreadsheet takes for a date as soon as the cell is edited.
-    return f"{edge} and over" if edge == OPEN_CLASS_CM else f"{edge} to <{edge + CLASS_WIDTH_CM}"
+    return f"{edge} to <{upper}" if (upper := _upper_edge(edge)) else f"{edge} and over"
 
 
 def _figures(tally: Tally, sample: Sample | None) -> Row:

@@ -44,6 +44,11 @@ export class Decisions extends Store {
     return /** @type {Standing & {isUnsaved: boolean}} */ (this.#standings.get(tree));
   }
 
+  /** Whether its name is no longer the one that the report was written with. @param {Tree} tree */
+  differsFromTable(tree) {
+    return !this.#isSame(this.standingOf(tree).name, tree.confirmed);
+  }
+
   /** The name that Undo would bring back, if there is anything to undo. @param {Tree} tree */
   earlierName(tree) {
     return this.standingOf(tree).isDecided ? this.#decisionOf(tree)?.earlier.at(-1) : undefined;

@@ -52,7 +52,7 @@ function outsideFields(page, tree, event, target) {
   if (/^(\p{L}|Dead|Process)$/u.test(key)) return focusBox;
 
   const candidate = /^[1-9]$/.test(key) ? tree.candidates[Number(key) - 1] : undefined;
-  if (!candidate && (key !== "Enter" || target.matches("button, summary"))) return null;
+  if (!candidate && (key !== "Enter" || target.matches("a, button, summary"))) return null;
   return () => {
     // A key that is held down would confirm trees faster than anyone can look at them.
     if (repeat) return;

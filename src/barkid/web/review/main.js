@@ -1,13 +1,14 @@
 // Starts the review, and ties its stores to the browser: other tabs, reloads and scrolling.
 
+import { MapView } from "../shared/map-view.js";
 import { mount } from "../shared/store.js";
 import { currentCard, showTree } from "./actions.js";
 import { Decisions } from "./decisions.js";
 import { isInView, listenToKeys } from "./keys.js";
-import { MapView } from "./map-view.js";
 import { reviewPage } from "./page.js";
 import { Place } from "./place.js";
 import { isShelfKey } from "./shelf.js";
+import { mountStandSection } from "./stand-section.js";
 
 // In a file that has not yet drawn a frame, a busy Chromium may hand out a localStorage that is
 // connected to nothing, and silently loses all that is written to it.
@@ -18,6 +19,7 @@ const survey = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const root = /** @type {HTMLElement} */ (document.getElementById("review"));
 const decisions = new Decisions(survey);
 const place = new Place(survey, decisions);
+/** @type {import("./types.js").Page} */
 const page = { survey, decisions, place, mapView: new MapView() };
 
 /** A decision can add a species or end a filter above the current card, which must not move for that. */
@@ -55,6 +57,7 @@ function returnToPlace() {
 }
 
 mountHoldingCardStill();
+mountStandSection(page);
 followOtherTabs();
 returnToPlace();
 listenToKeys(page);

@@ -1,18 +1,19 @@
 // The whole page, as a function of its stores.
 
 import { button, count, h } from "../shared/dom.js";
+import { treeMap } from "../shared/map.js";
 import { showTree } from "./actions.js";
 import { conflictNotice, orphanNotice } from "./conflicts.js";
 import { counts } from "./counts.js";
-import { map } from "./map.js";
 import { NO_FILTERS, PAGE_SIZE } from "./place.js";
 import { saveBar } from "./save-bar.js";
 import { treeCard } from "./tree-card.js";
-import { needsReview, STATE_WORDS } from "./trees.js";
+import { needsReview, STATE_WORDS, stateOf } from "./trees.js";
 
 /** @import {Page} from "./types.js" */
 
 const SHOW = { "": "All trees", doubtful: "Needing review", conflict: "Conflicts", ...STATE_WORDS };
+const STATE_COLOURS = Object.entries(STATE_WORDS).map(([key, label]) => ({ key, label, colour: `var(--${key})` }));
 
 /** @param {Page} page */
 export function reviewPage(page) {
@@ -31,6 +32,20 @@ export function reviewPage(page) {
     pager(page),
     saveBar(page),
   ];
+}
+
+/** The listed trees, coloured by how far their review has come. @param {Page} page */
+function map(page) {
+  const { survey, decisions, place } = page;
+  return treeMap(page.mapView, {
+    title: "Positions",
+    name: "map",
+    trees: place.listed,
+    groups: survey.trees.some((tree) => tree.position) ? STATE_COLOURS : [],
+    groupOf: (tree) => stateOf(decisions, tree),
+    current: place.current,
+    onPick: (tree) => showTree(page, tree),
+  });
 }
 
 /** @param {Event} event */

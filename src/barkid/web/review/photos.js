@@ -2,8 +2,8 @@
 
 import { alignBox, barkBox } from "../shared/bark-box.js";
 import { h } from "../shared/dom.js";
+import { inWords, metresFrom } from "../shared/geometry.js";
 import { openViewer } from "../shared/photo-viewer.js";
-import { inWords, metresFrom } from "./geometry.js";
 
 /** @import {Page, Photo, Tree} from "./types.js" */
 

@@ -1,7 +1,8 @@
+import type { Position } from "../shared/geometry.js";
 import type { Label } from "../shared/names.js";
+import type { Stand } from "../shared/stand-types.js";
 
 export type Status = "identified" | "uncertain" | "unfamiliar" | "error";
-export type Position = [latitude: number, longitude: number];
 
 /** What barkid.survey.report gives the page. Times are milliseconds since 1970, and "" is no name. */
 export interface Survey {
@@ -13,6 +14,7 @@ export interface Survey {
   /** The user's own. */
   columns: string[];
   trees: Tree[];
+  stands: Stand[];
 }
 
 export interface Tree {
@@ -101,5 +103,5 @@ export interface Page {
   survey: Survey;
   decisions: import("./decisions.js").Decisions;
   place: import("./place.js").Place;
-  mapView: import("./map-view.js").MapView;
+  mapView: import("../shared/map-view.js").MapView<Tree>;
 }

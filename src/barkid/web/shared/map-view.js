@@ -1,11 +1,12 @@
 // Which part of the ground the map shows.
 
-import { Store } from "../shared/store.js";
 import { metresFrom, quantile } from "./geometry.js";
+import { Store } from "./store.js";
 
-/** @import {Position, Tree} from "./types.js" */
+/** @import {Position} from "./geometry.js" */
+/** @typedef {{position: Position | null}} Placed */
 /** The map's centre in metres, and its pixels to a metre. @typedef {{east: number, north: number, scale: number}} Frame */
-/** @typedef {{tree: Tree, east: number, north: number}} Point */
+/** @template Tree @typedef {{tree: Tree, east: number, north: number}} Point */
 /** `frame` is null until the person moves the map. @typedef {{width: number, height: number, frame: Frame | null}} State */
 
 const MARGIN = 26;
@@ -15,13 +16,13 @@ const FAR_FACTOR = 4;
 const FAR_METRES = 100;
 const [LEAST_SCALE, MOST_SCALE] = [1e-6, 200];
 
-/** @extends {Store<State>} */
+/** @template {Placed} Tree @extends {Store<State>} */
 export class MapView extends Store {
   /** @type {Tree[]} */
   #trees = [];
-  /** @type {Point[]} */
+  /** @type {Point<Tree>[]} */
   points = [];
-  /** Without those that are far off, as from a stale fix. @type {Point[]} */
+  /** Without those that are far off, as from a stale fix. @type {Point<Tree>[]} */
   #mostPoints = [];
 
   constructor() {
@@ -74,7 +75,7 @@ export class MapView extends Store {
     this.update({ frame: { east: east + x * shift, north: north - y * shift, scale } });
   }
 
-  /** @param {Point[]} points @returns {Frame} */
+  /** @param {Point<Tree>[]} points @returns {Frame} */
   #fitted(points) {
     /** @param {"east" | "north"} axis @param {number} pixels */
     function fit(axis, pixels) {

@@ -1,6 +1,6 @@
 // Positions as metres on a flat plan, which is true enough across a survey.
 
-/** @import {Position} from "./types.js" */
+/** @typedef {[latitude: number, longitude: number]} Position */
 
 const METRES_PER_DEGREE = 111_320;
 

@@ -1,0 +1,44 @@
+"""KML for Google Earth: a placemark for each tree, coloured by its species."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, BinaryIO
+
+from barkid.survey.name_source import NameSource
+from barkid.survey.survey import Survey
+from barkid.survey.tree_table import MeasuredTable
+from barkid.templates import render
+from barkid.text import count
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def write_kml(file: BinaryIO, survey: Survey, source: NameSource, title: str) -> None:
+    """The placemarks are in no folders, since a GIS would make a layer of each."""
+    table = MeasuredTable.of(survey, source)
+    colours = {it.species: it.colour for stand in table.stands for it in stand.legend}
+    style_of_species = {species: f"species-{number}" for number, species in enumerate(colours, 1)}
+    trees = {tree.name: tree for stand in table.stands for tree in stand.trees}
+    rows = (dict(zip(table.header, row, strict=True)) for row in table.rows)
+    kml = render(
+        "survey.kml",
+        title=title,
+        source=source,
+        styles=[(style_of_species[it], it, colour) for it, colour in colours.items()],
+        fields={
+            name: _field_type(row[index] for row in table.rows)
+            for index, name in enumerate(table.header)
+        },
+        placemarks=((row, style_of_species[trees[row["tree"]].species]) for row in rows),
+    )
+    file.write(_NOT_IN_XML.sub(lambda it: ascii(it[0])[1:-1], kml.decode()).encode())
+    if unplaced := sum(tree.position is None for tree in trees.values()):
+        survey.progress.notice(
+            f"{count(unplaced, 'tree has', 'trees have')} no position. Google Earth lists such a "
+            "tree, but does not show it on the map."
+        )
+
+
+def _field_type(values: Iterable[Any]) -> str:
+    kinds = {type(value) for value in values if value is not None}
+    return "int" if kinds == {int} else "double" if kinds and kinds <= {int, float} else "string"
