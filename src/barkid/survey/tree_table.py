@@ -79,7 +79,8 @@ def shortlist_length(survey: Survey, source: NameSource) -> int:
 def _measures(tree: Tree) -> tuple[int, float | str | None, float | None]:
     if not (diameters := tree.diameters_cm):
         return 1, None, None
-    listed = "; ".join(f"{it:.4g}" for it in diameters) if diameters[1:] else diameters[0]
+    rounded = [round(it, 2) for it in diameters]
+    listed = "; ".join(f"{it:g}" for it in rounded) if len(rounded) > 1 else rounded[0]
     return len(diameters), listed, sum(map(basal_area_m2, diameters))
 
 

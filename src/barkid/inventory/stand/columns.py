@@ -29,7 +29,7 @@ def _error_of(key: str, title: str, decimals: int) -> list[Column]:
     ]
 
 
-_TREES = Column("trees", "Trees", 0)
+_TREES = Column("trees", "Trees", 0, is_detail=True)
 _AMOUNTS = [
     Column("stems", "Stems", 0),
     Column("basal_area_m2", "Basal area, m²", 3),
@@ -71,7 +71,7 @@ OF_PLOTS = [
     Column("species_richness", "Species", 0),
     Column("shannon", "Shannon", 2),
     Column("simpson", "Simpson", 2),
-    msgspec.structs.replace(_TREES, is_detail=True),
+    _TREES,
     _BY_PERSON,
     _BY_MODEL,
     _NO_NAME,
