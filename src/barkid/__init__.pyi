@@ -27,11 +27,14 @@ from .model.results import Identification as Identification
 from .model.results import Status as Status
 from .model.runtime import Model as Model
 from .model.runtime import load as load
+from .suggesting.suggest import suggest as suggest
+from .suggesting.suggest import write_suggestions as write_suggestions
 from .survey.darwin_core import Publication as Publication
 from .survey.identify import identify as identify
 from .survey.identify import identify_trees as identify_trees
 from .survey.identify import write_survey as write_survey
 from .survey.survey import SurveyOptions as SurveyOptions
+from .survey.tree_results import Suggestion as Suggestion
 from .survey.tree_results import TreeResult as TreeResult
 from .training.train import train as train
 from .version import __version__ as __version__

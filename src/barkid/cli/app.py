@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from barkid.cli import data, deployment, experiments, gather, identify, models
+from barkid.cli import data, deployment, experiments, gather, identify, models, suggest
 from barkid.cli.terminal import show, tell
 from barkid.errors import BarkidError
 from barkid.version import __version__
@@ -21,6 +21,7 @@ data_app = typer.Typer(no_args_is_help=True, help="Check a data set, or split it
 for command in (
     identify.demo,
     identify.identify,
+    suggest.suggest,
     gather.gather,
     models.fit,
     models.evaluate,

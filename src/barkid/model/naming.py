@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from barkid.errors import DataError
-from barkid.model.card import Card, Label
+from barkid.model.card import Label
 from barkid.model.decision import SpeciesIndex, Vote
 from barkid.model.results import Candidate, Reason, Status
 from barkid.model.taxa import genus_of
@@ -44,14 +44,27 @@ class LabelLookup:
         return self._index.get(fold(name))
 
 
+class Vocabulary(Protocol):
+    """Such as a model's card."""
+
+    @property
+    def labels(self) -> Sequence[Label]: ...
+    @property
+    def language(self) -> str: ...
+
+
 class Namer:
-    def __init__(self, card: Card, language: str | None = None, top: int = DEFAULT_TOP) -> None:
+    """Gives a `Vote` its names: those of the `top` species, with common names in `language`."""
+
+    def __init__(
+        self, card: Vocabulary, language: str | None = None, top: int = DEFAULT_TOP
+    ) -> None:
         check_language(card.labels, language)
         if top < 1:
             raise DataError("The number of candidates must be at least 1.")
         self.language = (language or card.language).lower()
         self._top = top
-        self._labels = card.labels
+        self.labels = card.labels
         self._species = SpeciesIndex(card.labels)
         self._genera = np.array([genus_of(it.species, it.rank) or "" for it in card.labels])
         self._common = {
@@ -67,6 +80,9 @@ class Namer:
         """The naming fields of an `Answer`."""
         if not vote.has_bark:
             return {"status": vote.status, "reason": Reason.NO_BARK, "candidates": []}
+        if not vote.probabilities.any():  # There is no species yet to compare it with.
+            reason = Reason.UNLIKE_KNOWN_BARK if vote.status == Status.UNFAMILIAR else None
+            return {"status": vote.status, "reason": reason, "candidates": []}
         merged = self._species.merge(vote.probabilities)
         ranked = np.argsort(-merged, kind="stable")[: self._top]
         labels = [
@@ -75,10 +91,10 @@ class Namer:
         ]
         candidates = [
             Candidate(
-                self._labels[label].label,
-                self._labels[label].species,
+                self.labels[label].label,
+                self.labels[label].species,
                 round(min(float(merged[species]), 1.0), 4),
-                self.common_name(self._labels[label].species),
+                self.common_name(self.labels[label].species),
             )
             for species, label in zip(ranked, labels, strict=True)
         ]

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
@@ -45,7 +45,7 @@ class Prediction(msgspec.Struct, frozen=True):
     thumbnail: str | None = None
     bark: Box | None = None
     embedding: dict[str, bytes] = {}
-    """The head's inputs, in float32, for judging a tree's photos together."""
+    """A head's inputs, in float32: `features`, and a trained network's `logits`."""
 
     @property
     def vote(self) -> Vote:
@@ -100,11 +100,19 @@ class Embedder:
 
     @property
     def fingerprint(self) -> str:
-        """Differs between any two whose predictions may differ."""
+        """Shared by all that `embed` alike, whatever their species."""
         return hashlib.sha256(b"".join(filter(None, self._graphs))).hexdigest()
 
     def predict(self, item: Photo | Source, thumbnail_side: int = 0) -> Prediction:
         """Read one photo and judge it. One that cannot be read gets the status `error`."""
+        return self.apply_head(self.embed(item, thumbnail_side))
+
+    def judge(self, reading: BarkReading, thumbnail_side: int = 0) -> Prediction:
+        """`predict`, for a photo that `reader` has read."""
+        return self.apply_head(_without_species(reading, thumbnail_side))
+
+    def embed(self, item: Photo | Source, thumbnail_side: int = 0) -> Prediction:
+        """The slow part of `predict`, which is the same for every model on one backbone."""
         if isinstance(item, Photo):
             if item.error:
                 return Prediction(Status.ERROR, error=item.error)
@@ -114,18 +122,11 @@ class Embedder:
             reading = self.reader.read(item, whole)
         except PhotoError as error:
             return Prediction(Status.ERROR, error=str(error))
-        return self.judge(reading, thumbnail_side)
+        return _without_species(reading, thumbnail_side)
 
-    def judge(self, reading: BarkReading, thumbnail_side: int = 0) -> Prediction:
-        """`predict`, for a photo that `reader` has read. With no species, bark is `uncertain`."""
-        return Prediction(
-            Status.UNCERTAIN if reading.box else Status.UNFAMILIAR,
-            warnings=bark_warnings(reading),
-            metadata=reading.whole.metadata,
-            thumbnail=thumbnail_url(reading.whole, thumbnail_side) if thumbnail_side else None,
-            bark=reading.box,
-            embedding={"features": reading.embedded["features"].tobytes()},
-        )
+    def apply_head(self, embedded: Prediction) -> Prediction:
+        """The quick part of `predict`. Only a `Model` has anything to add."""
+        return embedded
 
     def is_usable(self, prediction: Prediction) -> bool:
         """Whether the photo shows bark, and well enough to be `identified`."""
@@ -163,10 +164,6 @@ class Model(Embedder):
             file.backbone, file.finder, file.card.backbone.side, needs_colour=file.needs_colour
         )
 
-    @property
-    def fingerprint(self) -> str:
-        return self.file.fingerprint
-
     def identify(
         self, photos: Sources, *, top: int = DEFAULT_TOP, language: str | None = None
     ) -> list[Identification]:
@@ -190,17 +187,17 @@ class Model(Embedder):
         probabilities, familiarity = self.head.classify(self.backbone.embed(pixels))
         return probabilities[0], familiarity[0]
 
-    def judge(self, reading: BarkReading, thumbnail_side: int = 0) -> Prediction:
-        """`predict`, for a photo that `reader` has read."""
-        seen = super().judge(reading, thumbnail_side)
-        vote = self._vote(reading.embedded, self.card.thresholds, self._is_clear(seen.warnings))
+    def apply_head(self, embedded: Prediction) -> Prediction:
+        """Add the model's answer to what `embed` gave."""
+        if embedded.status == Status.ERROR:
+            return embedded
+        vote = self._vote([embedded], self.card.thresholds, self._is_clear(embedded.warnings))
         return msgspec.structs.replace(
-            seen,
+            embedded,
             status=vote.status,
             probabilities=vote.probabilities.tobytes(),
             # The finder has met only some kinds of bark, so a model that knows this one wins.
-            bark=reading.box or (None if vote.status == Status.UNFAMILIAR else WHOLE),
-            embedding={name: reading.embedded[name].tobytes() for name in self.head.inputs},
+            bark=embedded.bark or (None if vote.status == Status.UNFAMILIAR else WHOLE),
         )
 
     def judge_together(self, predictions: Sequence[Prediction]) -> Verdict:
@@ -208,20 +205,17 @@ class Model(Embedder):
         chosen = self.best_photos(predictions)
         together = chosen[0].vote
         if chosen[1:]:
-            means = {
-                name: np.mean([np.frombuffer(it.embedding[name], np.float32) for it in chosen], 0)[
-                    None
-                ]
-                for name in self.head.inputs
-            }
-            together = self._vote(means, self.card.thresholds.for_trees, self.is_usable(chosen[0]))
+            together = self._vote(chosen, self.card.thresholds.for_trees, self.is_usable(chosen[0]))
         votes = [it.vote for it in _distinct(predictions) if it.bark]
         return tree_verdict(votes, together, self.species)
 
-    def _vote(self, embedded: Mapping[str, Floats], thresholds: Thresholds, usable: bool) -> Vote:
-        return photo_votes(*self.head.classify(embedded), self.species, thresholds, usable=usable)[
-            0
-        ]
+    def _vote(self, photos: Sequence[Prediction], thresholds: Thresholds, usable: bool) -> Vote:
+        """The answer for the mean of the photos' embeddings."""
+        means = {}
+        for name in self.head.inputs:
+            rows = [np.frombuffer(photo.embedding[name], np.float32) for photo in photos]
+            means[name] = np.mean(rows, axis=0, keepdims=True)
+        return photo_votes(*self.head.classify(means), self.species, thresholds, usable=usable)[0]
 
     def _load_reader(self) -> BarkReader:
         reader = super()._load_reader()
@@ -283,6 +277,22 @@ def each_photo(photos: Sources) -> Iterator[Photo | Source]:
             yield from each_photo(photo)
     else:
         raise PhotoError(f"Expected a path, bytes, a Pillow image or an array, not {type(photos)}.")
+
+
+def _without_species(reading: BarkReading, thumbnail_side: int) -> Prediction:
+    """Any bark is `uncertain` then."""
+    return Prediction(
+        Status.UNCERTAIN if reading.box else Status.UNFAMILIAR,
+        warnings=bark_warnings(reading),
+        metadata=reading.whole.metadata,
+        thumbnail=thumbnail_url(reading.whole, thumbnail_side) if thumbnail_side else None,
+        bark=reading.box,
+        embedding={
+            name: values.tobytes()
+            for name, values in reading.embedded.items()
+            if name in ("features", "logits")
+        },
+    )
 
 
 def _distinct(predictions: Sequence[Prediction]) -> list[Prediction]:

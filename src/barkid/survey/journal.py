@@ -1,10 +1,7 @@
 """Running a model on many photos, with a journal from which an interrupted run goes on."""
 
 import os
-import time
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -14,13 +11,18 @@ from barkid.parallel import map_in_order
 from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.store import Store
-
-ABANDONED_AFTER_SECONDS = 30 * 24 * 3600
+from barkid.survey.sources import (
+    Predictions,
+    PredictionSource,
+    forget_old,
+    version_of,
+    without_position,
+)
 
 _DECODER = msgspec.msgpack.Decoder(Prediction)
 
 
-class JournalledModel:
+class JournalledModel(PredictionSource):
     """For one run over `roots`. Without `positions`, none is read from a photo or kept.
 
     Only trees need `embeddings`, which make the journal thirty times larger.
@@ -45,58 +47,31 @@ class JournalledModel:
             embeddings,
         )
         self._journal = Store("surveys", msgspec.msgpack.encode(identity), progress)
-        self._running: Generator[Prediction, None, None] | None = None
-        self.failures = 0
-
-    def predict(self, photos: Sequence[Photo], thumbnail_side: int = 0) -> Iterator[Prediction]:
-        """A prediction for each photo, in order. Call `close` afterwards."""
-        self._running = self._predict_all(photos, thumbnail_side)
-        return self._running
-
-    def close(self) -> None:
-        """Stop, and save what has been done."""
-        if self._running:
-            self._running.close()
 
     def finish(self) -> None:
         """Once the output is whole. Journals hold positions, so none is kept longer than needed."""
         self._journal.discard()
-        with suppress(OSError):
-            for journal in self._journal.path.parent.iterdir():
-                if time.time() - journal.stat().st_mtime > ABANDONED_AFTER_SECONDS:
-                    journal.unlink()
+        forget_old(self._journal.path.parent)
 
-    def _predict_all(self, photos: Sequence[Photo], side: int) -> Generator[Prediction, None, None]:
+    def predict_all(self, photos: Sequence[Photo], side: int) -> Predictions:
         with self._journal:
             if self._journal.path.exists():
                 self._progress.status("Resuming an interrupted run.")
             results = map_in_order(lambda photo: self._recall_or_predict(photo, side), photos)
-            for prediction in self._progress.track(results, "Identifying", len(photos)):
-                self.failures += prediction.error is not None
-                yield prediction
+            yield from self._progress.track(results, "Identifying", len(photos))
             if not self._journal.path.exists():  # Too short a run to be worth a file.
                 self._journal.discard()
 
     def _recall_or_predict(self, photo: Photo, thumbnail_side: int) -> Prediction:
-        key = _version_of(photo, thumbnail_side)
+        version = version_of(photo)
+        key = version and b"%b %d" % (version, thumbnail_side)
         if key and (earlier := self._journal.get(key)):
             return _DECODER.decode(earlier)
         prediction = self._model.predict(photo, thumbnail_side)
         if not self._positions:
-            nowhere = replace(prediction.metadata, latitude=None, longitude=None)
-            prediction = msgspec.structs.replace(prediction, metadata=nowhere)
+            prediction = without_position(prediction)
         if not self._embeddings:
             prediction = msgspec.structs.replace(prediction, embedding={})
         if key and not prediction.error:  # An error may pass, as when a drive comes back.
             self._journal.put(key, msgspec.msgpack.encode(prediction))
         return prediction
-
-
-def _version_of(photo: Photo, thumbnail_side: int) -> bytes | None:
-    """Changes when the file does. The change time catches an edit that keeps size and date."""
-    try:
-        status = os.stat(photo.path)  # noqa: PTH116
-    except (OSError, ValueError):
-        return None
-    version = f"\0{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {thumbnail_side}"
-    return os.fsencode(photo.path) + version.encode()

@@ -103,7 +103,7 @@ class Output:
         return SurveySummary(survey.statuses, survey.unreadable)
 
     def _write_to(self, file: BinaryIO, survey: Survey) -> None:
-        source = NameSource.of_model(survey.model, survey.namer.language)
+        source = survey.name_source
         title = self._publication.title or "Tree survey"
         match self.format:
             case "jsonl":

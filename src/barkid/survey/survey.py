@@ -1,9 +1,9 @@
-"""One run of `identify`: from paths to an inventory, and on to a result for each tree or photo."""
+"""One run of `identify` or `suggest`: from an inventory to a result for each tree or photo."""
 
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -22,10 +22,12 @@ from barkid.inventory.withholding import Withholder
 from barkid.model.naming import DEFAULT_TOP, Namer
 from barkid.model.results import Identification, Status
 from barkid.model.runtime import Model, Prediction, to_result
+from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.survey import privacy
-from barkid.survey.journal import JournalledModel
-from barkid.survey.tree_results import TreeJudge, TreeResult
+from barkid.survey.judges import Judge, ModelJudge
+from barkid.survey.sources import PredictionSource, without_position
+from barkid.survey.tree_results import TreeResult
 from barkid.text import count, encodable, some
 
 Positions = Literal["table", "photos", "none"]
@@ -59,33 +61,42 @@ class SurveyOptions:
 class Survey:
     """Reads the inventory at once, and the photos only as their results are asked for.
 
-    `needs_trees` makes trees even if the options name none. `is_public` keeps back the user's own
-    columns. `show_path` gives the path that results hold for a photo.
+    `judge` names the trees. `needs_trees` makes trees even if the options name none. `is_public`
+    keeps back the user's own columns. `show_path` gives the path that results hold for a photo.
+    A ready `inventory` is taken in place of reading `roots`, and a `source` of predictions in place
+    of running the judge's model.
     """
 
     def __init__(
         self,
         roots: Sequence[Path],
-        model: Model,
+        judge: Model | Judge,
         options: SurveyOptions,
         progress: Progress,
         *,
         needs_trees: bool,
         is_public: bool = False,
         show_path: Callable[[str], str] = str,
+        inventory: Inventory | None = None,
+        source: PredictionSource | None = None,
     ) -> None:
         if options.positions not in ("table", "photos", "none"):
             raise DataError(f"positions is table, photos or none, not {options.positions}.")
-        self.roots, self.model, self.options, self.progress = roots, model, options, progress
-        self.namer = Namer(model.card, options.language, options.top)
+        self.roots, self.options, self.progress = roots, options, progress
+        self._judge = ModelJudge(judge) if isinstance(judge, Model) else judge
         self.has_trees = needs_trees or bool(options.sources)
         self.withholder = Withholder() if options.positions == "none" else None
-        self.inventory = self._read(is_public)
+        inventory = self._judge.prepare(inventory or self._read())
+        self.inventory = self._as_shared(inventory, is_public)
+        self.name_source = self._judge.name_source(self.inventory, options.language)
+        self.namer = Namer(self.name_source, options.language, options.top)
         self.statuses: Counter[Status] = Counter()
         self._show_path = show_path
-        self._journal = JournalledModel(
-            model, roots, progress, positions=not self.withholder, embeddings=self.has_trees
+        self._source = source or self._judge.open_source(
+            roots, progress, positions=not self.withholder, embeddings=self.has_trees
         )
+        self.unreadable = 0
+        """How many of the photos so far were missing or could not be read."""
 
     @property
     def columns(self) -> list[str]:
@@ -95,11 +106,6 @@ class Survey:
         added += [ACCURACY] * any(tree.position and tree.position.accuracy for tree in trees)
         return list(dict.fromkeys([*self.inventory.columns, *added]))
 
-    @property
-    def unreadable(self) -> int:
-        """How many of the photos so far were missing or could not be read."""
-        return self._journal.failures
-
     def shown(self, photo: str) -> str:
         """The path of a photo, as the results hold it."""
         path = self._show_path(photo)
@@ -108,17 +114,17 @@ class Survey:
     def photo_results(self) -> Iterator[Identification]:
         """For a survey without trees."""
         photos = self.inventory.loose_photos
-        for photo, prediction in zip(photos, self._journal.predict(photos), strict=True):
+        for photo, prediction in zip(photos, self._predict(photos, 0), strict=True):
             yield self._passed_on(to_result(self.shown(photo.path), prediction, self.namer))
 
     def tree_results(
         self, thumbnail_side: int = 0
     ) -> Iterator[tuple[Tree, TreeResult, list[Prediction]]]:
         """Each tree, with its result and what the model made of each of its photos."""
-        judge, columns, far = TreeJudge(self.model, self.namer), dict.fromkeys(self.columns, ""), []
-        predictions = self._journal.predict(self.inventory.photos, thumbnail_side)
-        for tree in self.inventory.trees:
-            result = judge.judge(tree, own := list(islice(predictions, len(tree.photos))))
+        columns, far = dict.fromkeys(self.columns, ""), []
+        predictions = self._predict(self.inventory.photos, thumbnail_side)
+        seen = ((it, list(islice(predictions, len(it.photos)))) for it in self.inventory.trees)
+        for tree, result, own in self._judge.results(seen, self.inventory, self.namer):
             paths = [self.shown(photo.path) for photo in tree.photos]
             result = msgspec.structs.replace(result, photos=paths, columns=columns | result.columns)
             far += [tree.name] * any(it.startswith(FAR_FROM_PHOTOS) for it in result.warnings)
@@ -131,27 +137,37 @@ class Survey:
 
     def close(self) -> None:
         """Stop reading photos, and keep those that are done for a later run."""
-        self._journal.close()
+        self._source.close()
 
     def finish(self) -> None:
         """Call this once the output is whole, and the run will not need resuming."""
-        self._journal.finish()
+        self._source.finish()
 
-    def _read(self, is_public: bool) -> Inventory:
+    def _predict(self, photos: Sequence[Photo], thumbnail_side: int) -> Iterator[Prediction]:
+        for prediction in self._source.predict(photos, thumbnail_side):
+            self.unreadable += prediction.error is not None
+            yield without_position(prediction) if self.withholder else prediction
+
+    def _read(self) -> Inventory:
         options, progress = self.options, self.progress
         purpose = (
             Purpose.SURVEY if options.positions == "table" else Purpose.SURVEY_WITHOUT_POSITIONS
         )
-        inventory = (
+        return (
             read_survey(self.roots, options.sources, options.table, purpose, options.gap, progress)
             if self.has_trees
             else read_photos(self.roots, progress)
         )
-        chosen = privacy.chosen_columns(inventory, options.keep_columns)
+
+    def _as_shared(self, inventory: Inventory, is_public: bool) -> Inventory:
+        if self.options.positions != "table":  # A ready inventory may have them.
+            trees = [replace(it, position=None) if it.position else it for it in inventory.trees]
+            inventory = replace(inventory, trees=trees)
+        chosen = privacy.chosen_columns(inventory, self.options.keep_columns)
         if not (is_public or self.withholder):
             return inventory
         return privacy.for_sharing(
-            inventory, chosen, withholds_positions=bool(self.withholder), progress=progress
+            inventory, chosen, withholds_positions=bool(self.withholder), progress=self.progress
         )
 
     def _passed_on(self, result: privacy.R) -> privacy.R:

@@ -1,12 +1,14 @@
 """Results as aligned lines for a terminal, written as they come."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import BinaryIO
 
 from rich.cells import cell_len
 
 from barkid.model.results import Candidate, Identification, Status
 from barkid.survey.rows import Result
+from barkid.survey.tree_results import Suggestion
 from barkid.text import printable
 
 WIDEST_NAME_COLUMN = 60
@@ -17,16 +19,23 @@ def write_terminal_table(
 ) -> None:
     width = min(max(map(cell_len, [heading, *names])), WIDEST_NAME_COLUMN)
 
-    def write(name: str, status: str, answer: str) -> None:
+    def write(name: str, status: str, answer: str, advice: str) -> None:
         padding = " " * max(0, width - cell_len(printable(name)))
-        line = printable(f"{name}{padding}  {status:<10}  {answer}".rstrip())
+        line = printable(f"{name}{padding}  {advice}{status:<10}  {answer}".rstrip())
         file.write(f"{line}\n".encode())
 
-    write(heading, "Status", "Species")
-    for result in results:
+    first = list(islice(results := iter(results), 1))
+    are_suggestions = any(isinstance(it, Suggestion) for it in first)
+    write(heading, "Status", "Species", _advice("Ask", "Group") if are_suggestions else "")
+    for result in chain(first, results):
         name = result.path if isinstance(result, Identification) else result.tree
         warnings = f"[{'; '.join(result.warnings)}]" if result.warnings else ""
-        write(name or "", result.status, f"{_answer(result)}  {warnings}".strip())
+        advice = _advice(result.ask, result.group) if isinstance(result, Suggestion) else ""
+        write(name or "", result.status, f"{_answer(result)}  {warnings}".strip(), advice)
+
+
+def _advice(ask: int | str | None, group: int | str | None) -> str:
+    return f"{ask or '':>5}  {group or '':>5}  "
 
 
 def _answer(result: Result) -> str:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from barkid.inventory.position import Position, locate, position_in
 from barkid.inventory.readers.headers import ACCURACY
 from barkid.inventory.trees import GROUPING, SEVERAL, Tree, is_species_name
+from barkid.model.decision import Verdict
 from barkid.model.naming import LabelLookup, Namer
 from barkid.model.results import Answer, Reason, Status
 from barkid.model.runtime import Model, Prediction
@@ -35,16 +36,41 @@ class TreeResult(Answer, frozen=True, kw_only=True):
     """The table's other columns."""
 
 
+class Suggestion(TreeResult, frozen=True, kw_only=True):
+    """One tree's row in the results of `suggest`."""
+
+    group: int | None = None
+    """Look-alikes share one. None if no photo of the tree could be read."""
+    ask: int | None = None
+    """1 for the tree to name next. None once it is named, or if no photo could be read."""
+    confirmed_as: str | None = None
+    """What a person wrote in place of a species, such as `other` or `not sure`."""
+
+
 class TreeJudge:
     """Makes each tree's result for one model."""
 
     def __init__(self, model: Model, namer: Namer) -> None:
-        self._model = model
-        self._namer = namer
-        self._lookup = LabelLookup(model.card.labels)
+        self._model, self._rows = model, TreeRows(namer)
 
     def judge(self, tree: Tree, predictions: Sequence[Prediction]) -> TreeResult:
         """`predictions` are those of the tree's photos, in order."""
+        readable = [each for each in predictions if each.status != Status.ERROR]
+        verdict = self._model.judge_together(readable) if readable else None
+        return self._rows.result(tree, predictions, verdict)
+
+
+class TreeRows:
+    """Joins the verdict on a tree to what its photos, its table row and a person say."""
+
+    def __init__(self, namer: Namer) -> None:
+        self._namer = namer
+        self._lookup = LabelLookup(namer.labels)
+
+    def result(
+        self, tree: Tree, predictions: Sequence[Prediction], verdict: Verdict | None
+    ) -> TreeResult:
+        """`verdict` is None if not one of the tree's photos could be read."""
         readable = [each for each in predictions if each.status != Status.ERROR]
         failures = [
             encodable(f"{Path(photo.path).name}: {each.error}")
@@ -53,8 +79,7 @@ class TreeJudge:
         ]
         warnings = list(tree.warnings)
         fields: dict[str, Any]
-        if readable:
-            verdict = self._model.judge_together(readable)
+        if verdict:
             fields = self._namer.name(verdict)
             warnings += [PHOTOS_DISAGREE] * verdict.disagreement + failures
             warnings += _photo_warnings(readable, verdict.status)
@@ -89,7 +114,7 @@ class TreeJudge:
 
     def _known_as(self, name: str) -> str:
         index = self._lookup.find(name)
-        return name if index is None else self._model.card.labels[index].species
+        return name if index is None else self._namer.labels[index].species
 
     def _disagrees(self, said: str, fields: dict[str, Any]) -> bool:
         if fields["status"] not in (Status.IDENTIFIED, Status.UNCERTAIN):

@@ -1,0 +1,85 @@
+"""Learning a `BarkSpace` from trees that have no names.
+
+Photos of one tree differ in light, distance and side, but not in species. Whitening by that
+spread mutes those differences. Where trees have few photos, the bank's spread stands in.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from barkid.learning.bank import Bank
+from barkid.learning.bark_space import BarkSpace, Matrix, TreeBark, evenly_spaced, unit_rows
+from barkid.learning.texture_head import _scale
+
+DIMENSIONS = 256
+MUTED_AXES = 256
+MOST_TREES = 1500
+MOST_PHOTOS_PER_TREE = 6
+"""A space learns from no more than these."""
+PHOTOS_WORTH_OF_BANK = 200
+SHRINKAGE = 0.3
+WEIGHT_OF_BANK_MEANS = 0.1
+"""They fill only the axes that few trees leave spare, for the barks that come later."""
+
+
+def fit_bark_space(trees: Sequence[TreeBark | None], bank: Bank | None) -> BarkSpace:
+    """Learn from `evenly_spaced(trees, MOST_TREES)`. Fit again once many new trees have come."""
+    photos = [
+        np.array(evenly_spaced(list(tree.features), MOST_PHOTOS_PER_TREE), np.float32)
+        for tree in evenly_spaced(list(filter(None, trees)), MOST_TREES)
+    ]
+    if not photos:
+        return BarkSpace(np.zeros(0), np.ones(0), np.zeros((0, 0)), np.zeros((0, 0)))
+    means = np.stack([it.mean(0) for it in photos])
+    centre, scale = _standardisation(np.concatenate(photos), means, bank)
+    residuals = [(it - mean) / scale for it, mean in zip(photos, means, strict=True)]
+    axes, factors = _whitening(residuals, scale, bank)
+
+    def whiten(rows: Matrix) -> Matrix:
+        whitened: Matrix = rows - (rows @ axes * (1 - factors)) @ axes.T
+        return whitened
+
+    barks = np.concatenate([means, bank.means]) if bank else means
+    directions = unit_rows(whiten((barks - centre) / scale))
+    directions[len(means) :] *= WEIGHT_OF_BANK_MEANS
+    principal, _ = _principal_axes(directions, DIMENSIONS)
+    return BarkSpace(centre, scale, axes * np.sqrt(1 - factors**2), whiten(principal.T).T)
+
+
+def _standardisation(photos: Matrix, means: Matrix, bank: Bank | None) -> tuple[Matrix, Matrix]:
+    centre, variances = means.mean(0), photos.var(0)
+    if bank:
+        share = PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + len(means))
+        variances += share * (bank.variances + bank.means.var(0) - variances)
+        # Seen from their own middle, the trees of a plantation would have nothing in common.
+        centre = (centre + bank.means.mean(0)) / 2
+    return centre, _scale(variances)
+
+
+def _whitening(
+    residuals: Sequence[Matrix], scale: Matrix, bank: Bank | None
+) -> tuple[Matrix, Matrix]:
+    """The main axes of the spread within trees, and the factor that whitens each."""
+    freedom = sum(len(it) - 1 for it in residuals)
+    share = PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + freedom) if bank else 0
+    # The spread is rows.T @ rows, apart from the small axes that a bank leaves out.
+    rows = np.concatenate([residuals[0][:0], *(it for it in residuals if len(it) > 1)])
+    rows *= np.sqrt((1 - share) / max(freedom, 1))
+    total = float(np.square(rows).sum())
+    if bank:
+        rows = np.concatenate([rows, bank.axes.T / scale * share**0.5])
+        total += share * float((bank.variances / scale**2).sum())
+    if total < 1e-6:
+        return np.zeros((len(scale), 0), np.float32), np.ones(0, np.float32)
+    axes, variances = _principal_axes(rows, min(MUTED_AXES, len(scale) // 2))
+    elsewhere = max(total - float(variances.sum()), 0) / (len(scale) - len(variances))
+    sphere = SHRINKAGE / (1 - SHRINKAGE) * total / len(scale)
+    return axes, np.sqrt(np.minimum((elsewhere + sphere) / (variances + sphere), 1))
+
+
+def _principal_axes(rows: Matrix, most: int) -> tuple[Matrix, Matrix]:
+    """The largest eigenvectors of rows.T @ rows, as columns, and their eigenvalues."""
+    _, spans, axes = randomized_svd(rows, min(most, *rows.shape), n_iter=1, random_state=0)
+    return axes.T, spans**2
