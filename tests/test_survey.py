@@ -93,7 +93,10 @@ def test_a_tables_columns_pass_through_and_its_position_wins(roll, fitted, tmp_p
     assert not any("disagrees" in warning for warning in first["warnings"])
     assert (second["latitude"], second["taken_at"]) == (-3.1, "2026-03-14T00:00:00")
     assert (second["species"], second["recorded_species"]) == ("Ficus racemosa", "Mangifera indica")
-    assert second["warnings"] == ["the model disagrees with Mangifera indica"]
+    assert second["warnings"] == [
+        "check its diameter: =1+1 is not a measurement",
+        "the model disagrees with Mangifera indica",
+    ]
     assert (missing["status"], missing["error"]) == ("error", "gone.jpg: the photo is missing")
     assert "Left out 3 photos in no tree's row" in done.stderr
     run(*arguments, "--output", tmp_path / "o.csv", expect=1)
