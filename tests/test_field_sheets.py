@@ -195,7 +195,10 @@ def test_plots_are_told_apart_and_empty_ones_count(read, notes):
     )
     assert [tree.plot for tree in inventory.trees] == ["north/1", "north/1", "south/1"]
     assert {plot.name: plot.area_m2 for plot in inventory.plots} == {
-        "north/1": 400, "south/1": 500, "south/2": 400, "south/3": 400
+        "north/1": 400,
+        "south/1": 500,
+        "south/2": 400,
+        "south/3": 400,
     }
     assert "2 plots have no tree, and will count as empty: south/2, south/3" in notes.text
 
@@ -266,6 +269,15 @@ def test_tables_are_surveys_unless_they_are_said_to_be_one(read, notes):
     assert (surveys(pooled), len(pooled.trees), pooled.plots) == ([], 6, [Plot("1")])
     assert "plots with one name are added up: 1" in notes.text
     assert surveys(read(census(0, survey="x"), census(0, 4, survey="x"))) == [*"xxxxxx"]
+
+
+def test_several_tables_may_follow_one_option(read, tmp_path):
+    read(census(0), census(0, 4))
+    first, second = tmp_path / "a.csv", tmp_path / "b.csv"
+    inventory = read_survey(
+        [tmp_path, second], [first], TableOptions(), Purpose.SURVEY, 30, Notes()
+    )
+    assert surveys(inventory) == [*"aaabbb"]
 
 
 def test_a_correction_joins_its_survey_but_a_second_census_does_not(read):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from barkid.errors import DataError
@@ -12,7 +13,9 @@ from barkid.inventory.merge import merge
 from barkid.inventory.options import NO_COLUMN, Purpose, TableOptions
 from barkid.inventory.readers import barknet, bursts, field_app, folders
 from barkid.inventory.readers.joins import odk_files
+from barkid.inventory.readers.layout import expected_headers
 from barkid.inventory.readers.locator import Locator
+from barkid.inventory.readers.sheets import read_sheets
 from barkid.inventory.readers.table import read_table
 from barkid.inventory.trees import Inventory
 from barkid.photos.finder import absolute, link_resolver, list_files, require_photos
@@ -47,7 +50,9 @@ def read_survey(
     ways = {str(it) for it in sources if it in (FOLDERS, BURSTS)}
     if len(ways) > 1:
         raise DataError("--trees takes folders or bursts, not both.")
-    named = list(dict.fromkeys(Path(it) for it in sources if it not in ways))
+    named = [Path(it) for it in sources if it not in ways]
+    roots, further = _with_tables_apart(roots, named)
+    named = list(dict.fromkeys([*named, *further]))
     exports = {path: field_app.find_exports(list_files([path])) for path in named}
     tables = [path for path in named if not exports[path]]
     if wrong := [path for path in tables if not path.is_file()]:
@@ -64,9 +69,12 @@ def read_survey(
         as_one = TableOptions(one_survey=is_undivided)
         fill_from_columns(exported, FIELD_APP, as_one, progress, is_barkids=False)
     stems = Counter(table.stem for table in tables)
+    are_apart = len({absolute(table).parent for table in tables}) > 1
     for table in tables:
         name = table.stem if stems[table.stem] == 1 else absolute(table).parent.name
-        locator = Locator(table, [Path(it) for it in options.photos], found)
+        locator = Locator(
+            table, [Path(it) for it in options.photos], found, has_own_folder=are_apart
+        )
         parts.append((name, read_table(table, options, purpose, locator, progress)))
 
     is_any_found = any(not photo.error for _, it in parts for photo in it.photos)
@@ -122,10 +130,45 @@ def read_labelled(data: PathLike, options: TableOptions | None, progress: Progre
     return barknet.with_barknet_names(inventory, keep_trees=True)
 
 
+def read_tally_sheet(table: PathLike, options: TableOptions, progress: Progress) -> Inventory:
+    """A sheet's trees in its own order, without photos. It needs no column of photos.
+
+    With no column of trees either, each row is a tree, and they are named 1, 2, 3 and so on.
+    """
+    inventory = read_table(Path(table), options, Purpose.SURVEY, None, progress)
+    for tree in inventory.trees:
+        tree.photos = []
+    carry_in_columns(inventory)
+    return inventory
+
+
+def read_headers(table: PathLike, options: TableOptions) -> dict[str, list[str]]:
+    """The columns of each of a table's sheets, for choosing among them after a refusal."""
+    sheets = read_sheets(Path(table), expected_headers(options), options.encoding)
+    return {sheet.name: sheet.columns for sheet in sheets}
+
+
 def named_files(data: PathLike, options: TableOptions | None) -> list[Path]:
     """The tables that reading `data` will open, for refusing an output before it is read."""
     child = [Path(options.child_table)] if options and options.child_table else []
     return [Path(data), *child, *odk_files(Path(data))]
+
+
+def _with_tables_apart(
+    roots: Sequence[Path], named: Sequence[Path]
+) -> tuple[Sequence[Path], list[Path]]:
+    """In `photos --trees 2020.csv 2025.csv`, the second table comes as the last of the paths.
+
+    Tables among files are more likely what a `*` happened to match.
+    """
+    folders = list(takewhile(Path.is_dir, roots))
+    rest = list(roots[len(folders) :])
+    are_tables = named and folders and all(_is_table(it) and it not in named for it in rest)
+    return (folders, rest) if are_tables else (roots, [])
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".xlsx") and not field_app.may_be_export(str(path))
 
 
 def _flag_shared_photos(inventory: Inventory, real_path: Callable[[str], str]) -> None:

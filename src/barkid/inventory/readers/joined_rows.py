@@ -7,9 +7,12 @@ from dataclasses import replace
 
 from barkid.errors import DataError
 from barkid.files import PHOTO_SUFFIXES
+from barkid.inventory.options import TableOptions
 from barkid.inventory.readers.headers import Headers
 from barkid.inventory.readers.layout import Layout
 from barkid.inventory.readers.locator import Locator
+from barkid.inventory.readers.photo_columns import PhotoSpan
+from barkid.inventory.readers.photo_numbers import Found, PhotoNumbers
 from barkid.inventory.readers.sheets import Row, Sheet, is_blank
 from barkid.inventory.readers.sources import KOBO, ODK
 from barkid.inventory.readers.splits import SPLIT_NAMES
@@ -28,10 +31,15 @@ _BETWEEN_PHOTOS = re.compile(rf"({_SUFFIXES})\s*[|;,\n]\s*| \| ", re.IGNORECASE)
 
 
 class JoinedRows:
-    """The rows of the tree sheet and of the sheets of photos below it, without rejected ones."""
+    """The rows of the tree sheet and of the sheets of photos below it, without rejected ones.
 
-    def __init__(self, layout: Layout, locator: Locator, progress: Progress) -> None:
-        self._layout, self._locator = layout, locator
+    With no `locator`, a row's photos are only the names that it gives.
+    """
+
+    def __init__(
+        self, layout: Layout, locator: Locator | None, options: TableOptions, progress: Progress
+    ) -> None:
+        self._layout = layout
         linked, tree_sheet = layout.linked, layout.tree_sheet
         above = linked.lineage(tree_sheet)[-2::-1]
         every = (it for sheet in layout.photo_columns for it in linked.lineage(sheet))
@@ -50,12 +58,15 @@ class JoinedRows:
         header, self._rejected = layout.source.rejection or ("", "")
         self._verdict_column = header and Headers.of(linked.lineage(tree_sheet)[0]).find(header)
         written = {
-            sheet: [_photo_names(row, columns) for row in sheet.rows]
+            sheet: [_photo_names(row, columns, layout.span) for row in sheet.rows]
             for sheet, columns in layout.photo_columns.items()
         }
-        every_name = (name for rows in written.values() for names in rows for name in names)
-        locator.expect(every_name, is_kobo=layout.source is KOBO)
-        self.rows = list(self._kept(written, progress))
+        self.numbers = None
+        if locator:
+            every_name = (name for rows in written.values() for names in rows for name in names)
+            locator.expect(every_name, is_kobo=layout.source is KOBO)
+            self.numbers = PhotoNumbers(locator, _folder_column(self.headers, options))
+        self.rows = self._with_photos(list(self._kept(written, progress)))
         self.childless = [row for sheet in above for row in self._childless(sheet)]
         """Rows above the trees' sheet with nothing under them, such as a form's empty plot."""
 
@@ -87,7 +98,10 @@ class JoinedRows:
             for row in sheet.rows
         }
 
-    def _kept(self, written: dict[Sheet, list[list[str]]], progress: Progress) -> Iterator[Row]:
+    def _kept(
+        self, written: dict[Sheet, list[list[str]]], progress: Progress
+    ) -> Iterator[tuple[Row, list[str]]]:
+        """Each joined row, and what it writes for its photos."""
         layout, rejected = self._layout, {}
         link = layout.linked.links.get(layout.tree_sheet)
         for sheet in layout.photo_columns:
@@ -100,14 +114,25 @@ class JoinedRows:
                 cells[ROW_ID] = self._ids[layout.tree_sheet][joined[layout.tree_sheet].line]
                 if link:
                     cells[PARENT_ID] = self._ids[link.parent][joined[link.parent].line]
-                whole = Row(row.sheet, row.line, cells)
-                photos = tuple(self._locator.locate(it, whole) for it in names)
-                yield Row(row.sheet, row.line, cells, photos)
+                yield Row(row.sheet, row.line, cells), names
         if rejected:
             progress.notice(
                 f"Left out {count(len(rejected), 'submission')} marked as rejected: "
                 f"{some(rejected.values(), 3)}."
             )
+
+    def _with_photos(self, rows: list[tuple[Row, list[str]]]) -> list[Row]:
+        numbers, span = self.numbers, self._layout.span
+        if not numbers:
+            found = [Found(tuple(map(Photo, names))) for _, names in rows]
+        elif span and not span.last:
+            found = numbers.from_first_photos([("; ".join(names), row) for row, names in rows])
+        else:
+            found = [Found.of([numbers.listed(it, row) for it in names]) for row, names in rows]
+        return [
+            Row(row.sheet, row.line, row.cells, it.photos, it.doubts)
+            for (row, _), it in zip(rows, found, strict=True)
+        ]
 
     def _childless(self, sheet: Sheet) -> Iterator[Row]:
         linked = self._layout.linked
@@ -142,7 +167,15 @@ class JoinedRows:
         return replace(row, photos=tuple(photos))
 
 
-def _photo_names(row: Row, columns: list[str]) -> list[str]:
-    """As they are written. A cell may list several."""
+def _folder_column(headers: Headers, options: TableOptions) -> str | None:
+    if options.folder_column:
+        return headers.named(options.folder_column)
+    return next(iter(headers.matching(["photo folder", "folder"])), None)
+
+
+def _photo_names(row: Row, columns: list[str], span: PhotoSpan | None) -> list[str]:
+    """As they are written. A cell may list several, and a first and a last photo are a range."""
+    if span and span.last and columns and row.text(span.last):
+        return [f"{row.text(span.first)} - {row.text(span.last)}".strip()]
     marked = (_BETWEEN_PHOTOS.sub("\\1\0", row.raw(column)) for column in columns)
     return [name for cell in marked for name in cell.split("\0") if not is_blank(name)]

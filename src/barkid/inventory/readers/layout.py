@@ -18,15 +18,22 @@ from barkid.inventory.readers.headers import (
     is_measure,
 )
 from barkid.inventory.readers.joins import FORM_JOINS, LinkedSheets, parent_key_column, read_linked
-from barkid.inventory.readers.locator import is_url, url_path
+from barkid.inventory.readers.photo_columns import (
+    PhotoSpan,
+    file_columns,
+    named_photo_columns,
+    number_columns,
+    photo_span,
+)
+from barkid.inventory.readers.photo_ranges import looks_like_a_range
 from barkid.inventory.readers.sheets import Sheet, column_key, filled_cells
 from barkid.inventory.readers.sources import BARKID, KOBO, ODK, SURVEY123, Source, recognise
-from barkid.photos.finder import is_photo_name
 from barkid.text import some
 
 _EXPECTED = [
     *("path", "photo", "photos", "split", "_uuid", "instanceID", "uuid", "fid", "GlobalID"),
     *("image_url", CONFIRMED, *TREE_NAMES, *SPECIES_NAMES, *LAST_RESORT_SPECIES_NAMES),
+    *("first photo", "plot", "dbh", "dbh cm", "dbh (cm)"),
 ]
 _OF_ANOTHER_TABLE = re.compile(r"(tree|parent)(fk|fid|id|key|index|nr|code|ref|(uu|gu|global)id)")
 _OF_TREES = re.compile(r"(?<![a-z])trees?(_\d+)?$", re.IGNORECASE)
@@ -44,6 +51,7 @@ class Layout:
     rows_are_trees: bool
     photo_columns: dict[Sheet, list[str]]
     """Of the tree sheet and of the sheets of photos or stems below it. A sheet may have none."""
+    span: PhotoSpan | None
 
     @property
     def other_sheets(self) -> list[Sheet]:
@@ -52,16 +60,22 @@ class Layout:
         return [it for it in self.linked.sheets if self.linked.lineage(it)[0] is not top]
 
 
-def read_layout(table: Path, options: TableOptions) -> Layout:
+def read_layout(table: Path, options: TableOptions, *, needs_photos: bool = True) -> Layout:
     """Read `table` with any that belong to it, and find its trees and photos."""
-    linked = read_linked(
-        table, expected_headers(options), lambda it: bool(_photo_columns(it, options)), options
-    )
-    photo_columns = _photo_sheets(table, linked, options)
+
+    def has_photos(sheet: Sheet) -> bool:
+        return bool(file_columns(sheet, options) or number_columns(sheet, options))
+
+    linked = read_linked(table, expected_headers(options), has_photos, options)
+    photo_columns = _photo_sheets(table, linked, options, needs_photos=needs_photos)
     deepest = max(photo_columns, key=lambda sheet: (len(linked.lineage(sheet)), sheet.name))
     source = recognise(linked.lineage(deepest))
+    span = photo_span(deepest, photo_columns[deepest], options)
     sheet, columns = _named_trees(linked, deepest, source, options) or (None, [])
-    sheet = sheet or _unnamed_trees(linked, deepest, photo_columns, source, options)
+    has_several_photos = bool(
+        span or photo_columns[deepest][1:] or _has_ranges(deepest, photo_columns[deepest])
+    )
+    sheet = sheet or _unnamed_trees(linked, deepest, source, options, has_several_photos)
     tree_sheet = sheet or deepest
     # A plot's own photos say nothing about its trees.
     below = {it: own for it, own in photo_columns.items() if tree_sheet in linked.lineage(it)}
@@ -71,7 +85,7 @@ def read_layout(table: Path, options: TableOptions) -> Layout:
         if tree_sheet in linked.lineage(it) and _has_diameters(it, options)
     ]
     read: dict[Sheet, list[str]] = {it: [] for it in (tree_sheet, *of_stems)}
-    return Layout(source, linked, tree_sheet, columns, bool(sheet), read | below)
+    return Layout(source, linked, tree_sheet, columns, bool(sheet), read | below, span)
 
 
 def expected_headers(options: TableOptions) -> list[str]:
@@ -84,55 +98,53 @@ def _has_diameters(sheet: Sheet, options: TableOptions) -> bool:
     return bool(named) or any(diameter_header(it).is_known for it in sheet.headers.values())
 
 
+def _has_ranges(sheet: Sheet, columns: Sequence[str]) -> bool:
+    cells = [cell for column in columns for cell in filled_cells(column, sheet.rows)]
+    return sum(map(looks_like_a_range, cells)) > len(cells) / 2
+
+
 def _headers(linked: LinkedSheets, sheets: Sequence[Sheet]) -> Headers:
     return Headers(sheets[0].where, list(map(linked.own_headers, sheets)))
 
 
 def _photo_sheets(
-    table: Path, linked: LinkedSheets, options: TableOptions
+    table: Path, linked: LinkedSheets, options: TableOptions, *, needs_photos: bool
 ) -> dict[Sheet, list[str]]:
     if options.sheet and options.sheet not in (names := [it.name for it in linked.sheets]):
         raise DataError(f"{table} has no sheet {options.sheet}. It has: {some(names, 20)}.")
     everything = _headers(linked, linked.sheets)
-    for name in options.photo_columns:
+    for name in named_photo_columns(options):
         everything.require(name)
-    found = {
-        sheet: columns
+    allowed = [
+        sheet
         for sheet in linked.sheets
         if options.sheet in (None, *(each.name for each in linked.lineage(sheet)))
-        and (columns := _photo_columns(sheet, options))
-    }
+    ]
+    found = {it: own for it in allowed if (own := file_columns(it, options))}
+    found = found or {it: own for it in allowed if (own := number_columns(it, options))}
+    if not (found or needs_photos):
+        found = {sheet: [] for sheet in _of_trees(allowed, options) or allowed}
     if not found:
         raise DataError(
-            f"{table} has no column of photos: name one `path`, or give --photo-column. "
+            f"{table} has no column of photos: name one `photos`, or give --photo-column. "
             f"Its columns: {some(everything.columns, 20)}. If the photos are in a second table, "
             "give --child-table; from KoBoToolbox, export xlsx, since its CSV omits repeat groups."
         )
     if len(roots := {linked.lineage(sheet)[0].name for sheet in found}) > 1:
-        raise DataError(f"{table} has photos in sheets {some(sorted(roots))}: choose with --sheet.")
+        raise DataError(
+            f"{table} has {'photos' if needs_photos else 'trees'} in sheets {some(sorted(roots))}: "
+            "choose with --sheet."
+        )
     if not any(sheet.rows for sheet in found):
         raise DataError(f"{table} has a header but no rows.")
     return found
 
 
-def _photo_columns(sheet: Sheet, options: TableOptions) -> list[str]:
-    headers, source = Headers.of(sheet), recognise([sheet])
-    if options.photo_columns:
-        return list(filter(None, map(headers.find, options.photo_columns)))
-    if paths := [it for it in sheet.columns if re.fullmatch(r"path\d*", column_key(it))]:
-        return paths
-    if source is BARKID and "photos" in sheet.columns:
-        return ["photos"]
-    # A burst is named after its first photo.
-    trees = headers.matching([*TREE_NAMES, *options.tree_columns])
-    files, addresses = [], []
-    for column in (it for it in sheet.columns if it not in trees):
-        cells = filled_cells(column, sheet.rows)
-        if sum(is_photo_name(it) and not is_url(it) for it in cells) > len(cells) / 2:
-            files.append(column)
-        elif sum(is_url(it) and is_photo_name(url_path(it)) for it in cells) > len(cells) / 2:
-            addresses.append(column)
-    return files or list(filter(None, map(headers.find, source.photos))) or addresses
+def _of_trees(sheets: Sequence[Sheet], options: TableOptions) -> list[Sheet]:
+    """Those with a column of trees or, failing that, of diameters."""
+    names = [*TREE_NAMES, *options.tree_columns[-1:]]
+    numbered = [sheet for sheet in sheets if Headers.of(sheet).matching(names)]
+    return numbered or [sheet for sheet in sheets if _has_diameters(sheet, options)]
 
 
 def _named_trees(
@@ -168,9 +180,9 @@ def _named_trees(
 def _unnamed_trees(
     linked: LinkedSheets,
     deepest: Sheet,
-    photo_columns: dict[Sheet, list[str]],
     source: Source,
     options: TableOptions,
+    has_several_photos: bool,
 ) -> Sheet | None:
     """The sheet whose rows are trees although no column names them, if that is plain."""
     species_names = [options.label_column] if options.label_column else SPECIES_NAMES
@@ -181,7 +193,6 @@ def _unnamed_trees(
     def has_measure(sheet: Sheet) -> bool:
         return any(map(is_measure, linked.own_headers(sheet).values()))
 
-    has_several_photos = len(photo_columns[deepest]) > 1
     if not (link := linked.links.get(deepest)):
         # A table of photos has an id on each row too, and beside it that of the row's tree.
         points_to_trees = any(_OF_ANOTHER_TABLE.fullmatch(column_key(it)) for it in deepest.columns)

@@ -15,7 +15,7 @@ from barkid.inventory.readers.sheets import Row
 from barkid.inventory.report_paths import ELSEWHERE, surveys_reported_in
 from barkid.inventory.withholding import fingerprint, fingerprint_in, has_position
 from barkid.photos.archive import is_file
-from barkid.photos.finder import MISSING, list_files
+from barkid.photos.finder import MISSING, absolute, list_files
 from barkid.photos.photo import Photo
 from barkid.text import UUID, some
 
@@ -61,18 +61,26 @@ class _Index:
         return self._by_ending[length]
 
     def _parts(self, path: str) -> tuple[str, ...]:
-        names = (it for it in re.split(r"[/\\]", path) if it not in ("", ".", "..", ELSEWHERE))
-        return tuple(map(self._spell, names))
+        return tuple(map(self._spell, _names_in(path)))
 
 
 class Locator:
     """Finds the photos that `table` names.
 
     Paths are relative to the table. Those that are not there are looked up among `photos` and
-    under `folders` or, with neither, under the table's own folder.
+    under `folders` or, with neither, under the table's own folder. A table that
+    `has_own_folder` is one of several that are each kept with their photos.
     """
 
-    def __init__(self, table: Path, folders: Sequence[Path], photos: Sequence[Photo] = ()) -> None:
+    def __init__(
+        self,
+        table: Path,
+        folders: Sequence[Path],
+        photos: Sequence[Photo] = (),
+        *,
+        has_own_folder: bool = False,
+    ) -> None:
+        self._has_own_folder = has_own_folder
         self._folder = table.parent
         self._given = folders, photos
         self._indexes: dict[tuple[bool, Callable[[str], str]], _Index] = {}
@@ -109,7 +117,18 @@ class Locator:
             )
         if is_url(written) and not matches:
             return Photo(str(self._folder / url_path(written)), error=_NOT_DOWNLOADED)
-        return matches[0] if matches else Photo(str(path), error=MISSING)
+        return matches[0] if matches else self.missing(written)
+
+    def missing(self, written: str) -> Photo:
+        """What stands for a photo that is not found."""
+        return Photo(str(self._folder / written.replace("\\", "/")), error=MISSING)
+
+    def numbered_photos(self) -> list[Photo]:
+        """Those that the table's camera numbers may mean."""
+        photos, folder = self._candidates(is_elsewhere=False), absolute(self._folder)
+        if not self._has_own_folder:
+            return photos
+        return [it for it in photos if absolute(it.path).is_relative_to(folder)] or photos
 
     def _downloaded(self, url: str, submissions: set[str]) -> list[Photo]:
         """By the longest ending of the address that is no other address's too."""
@@ -145,6 +164,15 @@ class Locator:
         reported = surveys_reported_in(self._folder) if is_elsewhere else []
         listing = list_files([*folders, *filter(Path.exists, reported)])
         return [*photos, *listing.photos, *photos_in_zips(listing)]
+
+
+def loose_parts(path: str) -> tuple[str, ...]:
+    """The folders and name of a path, equal for any two spellings of them."""
+    return tuple(_names_in(_loose(path)))
+
+
+def _names_in(path: str) -> list[str]:
+    return [it for it in path.replace("\\", "/").split("/") if it not in ("", ".", "..", ELSEWHERE)]
 
 
 def _loose(name: str) -> str:

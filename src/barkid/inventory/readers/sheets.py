@@ -43,6 +43,8 @@ class Row:
     cells: dict[str, str]
     photos: tuple[Photo, ...] = ()
     """Those that it names, once they have been looked up."""
+    doubts: tuple[str, ...] = ()
+    """About those photos."""
 
     @property
     def where(self) -> str:

@@ -35,13 +35,20 @@ _TIME_OF_DAY = re.compile(r"[T ,]+\d{1,2}:\d\d.*")
 
 
 def read_table(
-    table: Path, options: TableOptions, purpose: Purpose, locator: Locator, progress: Progress
+    table: Path,
+    options: TableOptions,
+    purpose: Purpose,
+    locator: Locator | None,
+    progress: Progress,
 ) -> Inventory:
-    """Read a CSV or xlsx file. Whatever is ambiguous is a `DataError` that names the choices."""
-    layout = read_layout(table, options)
+    """Read a CSV or xlsx file. Whatever is ambiguous is a `DataError` that names the choices.
+
+    With no `locator`, the table needs no column of photos or of trees, and its trees get no photos.
+    """
+    layout = read_layout(table, options, needs_photos=bool(locator))
     for sheet in layout.linked.sheets:
         sheet.report_total(progress)
-    joined = JoinedRows(layout, locator, progress)
+    joined = JoinedRows(layout, locator, options, progress)
     is_learning = purpose == Purpose.LEARNING
     rows = list(map(joined.with_parts, joined.rows)) if is_learning else joined.rows
     roles = _choose_roles(joined.headers, rows, layout, options, purpose, progress)
@@ -54,13 +61,15 @@ def read_table(
         is_plot = list(map(tally.is_without_a_tree, rows))
         plot_rows += compress(rows, is_plot)
         rows = list(compress(rows, map(not_, is_plot)))
+        if not roles.tree:
+            tag = _tag_for_rows(layout, rows, tag, tally, has_photos=bool(locator))
         _report_treeless(rows, tag, tally, roles, progress)
-    evidence = _evidence(joined, layout, roles, tally, options, purpose)
+    evidence = _evidence(joined, layout, roles, tag, tally, options, purpose)
     untagged = [row for row in rows if row.photos and not evidence.tag(row)]
     if untagged and not is_learning:
         raise _no_tree(table, layout, joined.headers, untagged[0])
     groups = group_rows(rows, evidence, progress)
-    if not roles.tree:
+    if locator and not roles.tree:
         _without_folders(groups)
     alone = [TreeRows(it.path, [], [row.with_photo(it)]) for row in untagged for it in row.photos]
     inventory = assemble([*groups, *alone], joined.headers, roles, options.date_order, progress)
@@ -72,6 +81,9 @@ def read_table(
         tally.fill(inventory, [group.rows for group in groups], plot_rows, other_sheets)
         inventory.understood_columns |= tally.columns.intersection(inventory.columns)
         inventory.taken = [_taken(table, layout, joined.headers, roles, tally)]
+    if joined.numbers:
+        rows_of_trees = [group.rows for group in (*groups, *alone)]
+        joined.numbers.settle(inventory.trees, rows_of_trees, joined.headers.where, progress)
     return inventory
 
 
@@ -89,6 +101,18 @@ def _tally(
         date_column=roles.date,
         is_barkids=roles.is_barkids,
     )
+
+
+def _tag_for_rows(
+    layout: Layout, rows: Sequence[Row], tag: Reader, tally: Tally, *, has_photos: bool
+) -> Reader:
+    """Where no column names trees, one that has a diameter counts without a photo to name it."""
+    if not (has_photos or any(row.raw(ROW_ID) for row in rows)):
+        places = {(row.sheet, row.line): str(place) for place, row in enumerate(rows, 1)}
+        return lambda row: places[row.sheet, row.line]
+    if not layout.rows_are_trees:
+        return tag
+    return lambda row: tag(row) or (f"line {row.line}" if tally.diameters.are_filled(row) else "")
 
 
 def _report_treeless(
@@ -117,9 +141,9 @@ def _taken(
         table=table,
         headers=list(dict.fromkeys([*layout.tree_sheet.columns, *headers.columns, *photos])),
         tree=roles.tree,
-        photos=photos,
-        first_photo=None,
-        last_photo=None,
+        photos=[] if layout.span else photos,
+        first_photo=layout.span.first if layout.span else None,
+        last_photo=layout.span.last if layout.span else None,
         species=roles.species,
         position=roles.position.columns if roles.position else (),
         date=roles.date,
@@ -210,6 +234,8 @@ def _describe(
         "photos": " and ".join(it for columns in layout.photo_columns.values() for it in columns),
         "species": " and ".join(filter(None, [roles.species, roles.confirmed])),
     }
+    if span := layout.span:
+        taken["photos"] = f"from {span.first} to {span.last or 'the next tree'}"
     if purpose != Purpose.LEARNING:
         unused = "not used" if purpose == Purpose.SURVEY_WITHOUT_POSITIONS else ""
         taken |= {"position": str(roles.position or unused), "date": roles.date}
@@ -254,6 +280,7 @@ def _evidence(
     joined: JoinedRows,
     layout: Layout,
     roles: Roles,
+    tag: Reader,
     tally: Tally | None,
     options: TableOptions,
     purpose: Purpose,
@@ -306,7 +333,7 @@ def _evidence(
         visits["submission"] = Row.reader(ROW_ID)
 
     return Evidence(
-        tag=_tag_reader(layout, roles),
+        tag=tag,
         tag_columns=roles.tree,
         places=places,
         survey=(surveys.column, surveys.of) if surveys else None,
