@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from barkid.errors import DataError
 from barkid.files import PathLike
+from barkid.inventory.frames import Table
 from barkid.text import some
 
 NO_COLUMN = "none"
@@ -26,7 +27,7 @@ class TableOptions:
     photo_columns: Sequence[str] = ()
     tree_columns: Sequence[str] = ()
     label_column: str | None = None
-    child_table: PathLike | None = None
+    child_table: Table | None = None
     join: str | None = None
     """`CHILD_COLUMN=PARENT_COLUMN`."""
     sheet: str | None = None

@@ -1,7 +1,7 @@
 """From whatever a user names to an `Inventory`. Every job starts here."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from barkid.errors import DataError
 from barkid.files import PathLike
 from barkid.inventory.carried import carry_in_columns, fill_from_columns
+from barkid.inventory.frames import FrameTable, as_tables
 from barkid.inventory.merge import merge
 from barkid.inventory.options import NO_COLUMN, Purpose, TableOptions
 from barkid.inventory.readers import barknet, bursts, field_app, folders
@@ -19,6 +20,7 @@ from barkid.inventory.readers.sheets import read_sheets
 from barkid.inventory.readers.table import read_table
 from barkid.inventory.trees import Inventory
 from barkid.photos.finder import absolute, link_resolver, list_files, require_photos
+from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.text import count, some
 
@@ -50,12 +52,12 @@ def read_survey(
     ways = {str(it) for it in sources if it in (FOLDERS, BURSTS)}
     if len(ways) > 1:
         raise DataError("--trees takes folders or bursts, not both.")
-    named = [Path(it) for it in sources if it not in ways]
+    named = [it if isinstance(it, FrameTable) else Path(it) for it in sources if it not in ways]
     roots, further = _with_tables_apart(roots, named)
     named = list(dict.fromkeys([*named, *further]))
-    exports = {path: field_app.find_exports(list_files([path])) for path in named}
-    tables = [path for path in named if not exports[path]]
-    if wrong := [path for path in tables if not path.is_file()]:
+    exports = {it: field_app.find_exports(list_files([it])) for it in named if isinstance(it, Path)}
+    tables = [it for it in named if isinstance(it, FrameTable) or not exports[it]]
+    if wrong := [it for it in tables if isinstance(it, Path) and not it.is_file()]:
         raise DataError(f"--trees takes folders, bursts or a table, and {wrong[0]} is not a file.")
 
     named_exports = [table for found in exports.values() for table in found]
@@ -68,14 +70,7 @@ def read_survey(
         is_undivided = options.one_survey or options.survey_column == NO_COLUMN
         as_one = TableOptions(one_survey=is_undivided)
         fill_from_columns(exported, FIELD_APP, as_one, progress, is_barkids=False)
-    stems = Counter(table.stem for table in tables)
-    are_apart = len({absolute(table).parent for table in tables}) > 1
-    for table in tables:
-        name = table.stem if stems[table.stem] == 1 else absolute(table).parent.name
-        locator = Locator(
-            table, [Path(it) for it in options.photos], found, has_own_folder=are_apart
-        )
-        parts.append((name, read_table(table, options, purpose, locator, progress)))
+    parts += _read_tables(tables, found, options, purpose, progress)
 
     is_any_found = any(not photo.error for _, it in parts for photo in it.photos)
     if not (is_any_found or exported.files):
@@ -111,6 +106,8 @@ def read_survey(
 def read_labelled(data: PathLike, options: TableOptions | None, progress: Progress) -> Inventory:
     """A data set: a folder for each species, a table, or the field app's exports."""
     path, options = Path(data), options or TableOptions()
+    if isinstance(data, FrameTable):
+        return _read_labelled_table(data, options, progress)
     if not path.exists():
         raise DataError(f"{path} does not exist.")
     exported, rest = field_app.take_exports(list_files([path]), [], Purpose.LEARNING, progress)
@@ -125,9 +122,7 @@ def read_labelled(data: PathLike, options: TableOptions | None, progress: Progre
     if path.is_dir():
         inventory = folders.read_species_folders(rest, path, options.tree_depth, progress)
         return barknet.with_barknet_names(inventory, keep_trees=False)
-    locator = Locator(path, [Path(it) for it in options.photos])
-    inventory = read_table(path, options, Purpose.LEARNING, locator, progress)
-    return barknet.with_barknet_names(inventory, keep_trees=True)
+    return _read_labelled_table(path, options, progress)
 
 
 def read_tally_sheet(table: PathLike, options: TableOptions, progress: Progress) -> Inventory:
@@ -135,7 +130,7 @@ def read_tally_sheet(table: PathLike, options: TableOptions, progress: Progress)
 
     With no column of trees either, each row is a tree, and they are named 1, 2, 3 and so on.
     """
-    inventory = read_table(Path(table), options, Purpose.SURVEY, None, progress)
+    inventory = read_table(table, options, Purpose.SURVEY, None, progress)
     for tree in inventory.trees:
         tree.photos = []
     carry_in_columns(inventory)
@@ -144,18 +139,41 @@ def read_tally_sheet(table: PathLike, options: TableOptions, progress: Progress)
 
 def read_headers(table: PathLike, options: TableOptions) -> dict[str, list[str]]:
     """The columns of each of a table's sheets, for choosing among them after a refusal."""
-    sheets = read_sheets(Path(table), expected_headers(options), options.encoding)
+    sheets = read_sheets(table, expected_headers(options), options.encoding)
     return {sheet.name: sheet.columns for sheet in sheets}
 
 
 def named_files(data: PathLike, options: TableOptions | None) -> list[Path]:
     """The tables that reading `data` will open, for refusing an output before it is read."""
-    child = [Path(options.child_table)] if options and options.child_table else []
+    child = map(Path, as_tables(options.child_table if options else None))
     return [Path(data), *child, *odk_files(Path(data))]
 
 
+def _read_labelled_table(table: PathLike, options: TableOptions, progress: Progress) -> Inventory:
+    locator = Locator(Path(table), [Path(it) for it in options.photos])
+    inventory = read_table(table, options, Purpose.LEARNING, locator, progress)
+    return barknet.with_barknet_names(inventory, keep_trees=True)
+
+
+def _read_tables(
+    tables: Sequence[PathLike],
+    photos: Sequence[Photo],
+    options: TableOptions,
+    purpose: Purpose,
+    progress: Progress,
+) -> Iterator[tuple[str, Inventory]]:
+    """Each after its file's name, or its folder's where tables have one name."""
+    paths, folders = list(map(absolute, tables)), [Path(it) for it in options.photos]
+    stems = Counter(path.stem for path in paths)
+    are_apart = len({path.parent for path in paths}) > 1
+    for table, path in zip(tables, paths, strict=True):
+        locator = Locator(Path(table), folders, photos, has_own_folder=are_apart)
+        name = path.stem if stems[path.stem] == 1 else path.parent.name
+        yield name, read_table(table, options, purpose, locator, progress)
+
+
 def _with_tables_apart(
-    roots: Sequence[Path], named: Sequence[Path]
+    roots: Sequence[Path], named: Sequence[PathLike]
 ) -> tuple[Sequence[Path], list[Path]]:
     """In `photos --trees 2020.csv 2025.csv`, the second table comes as the last of the paths.
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from barkid.errors import DataError
+from barkid.files import PathLike
+from barkid.inventory.frames import as_tables
 from barkid.inventory.options import TableOptions
 from barkid.inventory.readers.headers import Headers
 from barkid.inventory.readers.sheets import Row, Sheet, read_sheets
@@ -74,17 +76,20 @@ class LinkedSheets:
 
 
 def read_linked(
-    table: Path, expected: Iterable[str], has_photos: Callable[[Sheet], bool], options: TableOptions
+    table: PathLike,
+    expected: Iterable[str],
+    has_photos: Callable[[Sheet], bool],
+    options: TableOptions,
 ) -> LinkedSheets:
     """Read `table` and the files that belong to it, and tie each child sheet to its parent."""
     expected, join = [*expected, *FORM_JOINS, *FORM_JOINS.values()], options.join
 
-    def read(paths: Iterable[Path]) -> list[Sheet]:
+    def read(paths: Iterable[PathLike]) -> list[Sheet]:
         return [it for path in paths for it in read_sheets(path, expected, options.encoding)]
 
     sheets = read([table])
-    named_children = read([Path(options.child_table)] if options.child_table else [])
-    linked = LinkedSheets(sheets + (named_children or read(odk_files(table))))
+    named_children = read(as_tables(options.child_table))
+    linked = LinkedSheets(sheets + (named_children or read(odk_files(Path(table)))))
     for child in linked.sheets:
         is_kobo_repeat = "_parent_index" in child.columns and child.rows
         for parent in _kobo_parent(child, linked.sheets) if is_kobo_repeat else linked.sheets:

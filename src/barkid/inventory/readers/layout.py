@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from barkid.errors import DataError
+from barkid.files import PathLike
 from barkid.inventory.options import TableOptions
 from barkid.inventory.readers.headers import (
     CONFIRMED,
@@ -60,7 +60,7 @@ class Layout:
         return [it for it in self.linked.sheets if self.linked.lineage(it)[0] is not top]
 
 
-def read_layout(table: Path, options: TableOptions, *, needs_photos: bool = True) -> Layout:
+def read_layout(table: PathLike, options: TableOptions, *, needs_photos: bool = True) -> Layout:
     """Read `table` with any that belong to it, and find its trees and photos."""
 
     def has_photos(sheet: Sheet) -> bool:
@@ -108,7 +108,7 @@ def _headers(linked: LinkedSheets, sheets: Sequence[Sheet]) -> Headers:
 
 
 def _photo_sheets(
-    table: Path, linked: LinkedSheets, options: TableOptions, *, needs_photos: bool
+    table: PathLike, linked: LinkedSheets, options: TableOptions, *, needs_photos: bool
 ) -> dict[Sheet, list[str]]:
     if options.sheet and options.sheet not in (names := [it.name for it in linked.sheets]):
         raise DataError(f"{table} has no sheet {options.sheet}. It has: {some(names, 20)}.")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from barkid.errors import DataError
+from barkid.files import PathLike
 from barkid.inventory.readers.headers import Headers
 from barkid.inventory.readers.sheets import Sheet, read_sheets
 from barkid.progress import Progress
@@ -45,7 +45,7 @@ class Names:
 
 
 def read_names(
-    table: Path, labels: Iterable[str], progress: Progress, encoding: str | None = None
+    table: PathLike, labels: Iterable[str], progress: Progress, encoding: str | None = None
 ) -> dict[str, Names]:
     """The names of those of `labels` that the table has."""
     sheets = read_sheets(

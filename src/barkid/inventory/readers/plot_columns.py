@@ -103,7 +103,7 @@ def name_plots(
     used = [columns.places[own]]
     for kind in reversed(above):
         places = {key: spelling[it.places.get(kind, "")] for key, it in distinct.items()}
-        seen = defaultdict(set)
+        seen: dict[object, set[str]] = defaultdict(set)
         for key, name in names.items():
             seen[distinct[key].survey, *name].update(filter(None, [places[key]]))
         if columns.are_users_choice or any(len(it) > 1 for it in seen.values()):
@@ -126,7 +126,7 @@ def name_plots(
         for (survey, name), keys in members.items()
         for key in keys
     }
-    return [record and plots.get(_key(record)) for record in records], used
+    return [plots.get(_key(record)) if record else None for record in records], used
 
 
 def _key(record: PlotRecord) -> object:

@@ -1,4 +1,4 @@
-"""CSV and xlsx files as spreadsheets save them, read as text cells under a header."""
+"""CSV and xlsx files as spreadsheets save them, and data frames, as text under a header."""
 
 import csv
 import datetime
@@ -14,7 +14,9 @@ from itertools import islice
 from pathlib import Path
 
 from barkid.errors import DataError
-from barkid.files import PHOTO_SUFFIXES
+from barkid.files import PHOTO_SUFFIXES, PathLike
+from barkid.inventory.frames import FrameTable
+from barkid.inventory.trees import SEVERAL
 from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.text import fold, tidy, unguard_cell
@@ -120,9 +122,14 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s\-.#:]", "", fold(name))
 
 
-def read_sheets(path: Path, expected: Iterable[str], encoding: str | None = None) -> list[Sheet]:
+def read_sheets(
+    table: PathLike, expected: Iterable[str], encoding: str | None = None
+) -> list[Sheet]:
     """Every sheet that has a header. `expected` names help to tell the header from a title."""
-    keys = set(map(column_key, expected))
+    path, keys = Path(table), set(map(column_key, expected))
+    if isinstance(table, FrameTable):
+        grid = _limited(path, ([_text_of(it) for it in row] for row in table.values()))
+        return _to_sheets(path, {path.name: grid}, set(map(column_key, grid[0])))
     try:
         if path.suffix.lower() in {".xls", ".ods", ".numbers", ".gpkg", ".zip", *PHOTO_SUFFIXES}:
             raise DataError(f"{path} is not a table that barkid reads: give CSV or xlsx.")
@@ -231,13 +238,23 @@ def _fill_merged(grid: list[list[str]], sheet_xml: bytes) -> None:
 
 def _excel_text(cell: object) -> str:
     value = getattr(cell, "value", None)
+    text = _text_of(value)
+    # A tag shown as 007 is stored as 7 with the format 000.
+    if isinstance(value, int | float) and text.isdecimal():
+        shown = getattr(cell, "number_format", "")
+        return text.zfill(len(shown) if set(shown) == {"0"} else 0)
+    return text
+
+
+def _text_of(value: object) -> str:
+    """A value from a workbook or a data frame, as a CSV file would hold it."""
+    if value is None or (isinstance(value, float | datetime.datetime) and value != value):
+        return ""  # Only NaN and NaT differ from themselves.
     if isinstance(value, datetime.datetime):
         return value.isoformat().removesuffix("T00:00:00")
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
-        # A tag shown as 007 is stored as 7 with the format 000.
-        shown = getattr(cell, "number_format", "")
-        return str(int(value)).zfill(len(shown) if set(shown) == {"0"} else 0)
-    return "" if value is None else str(value)
+    if isinstance(value, list | tuple):
+        return SEVERAL.join(map(_text_of, value))
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _header_score(cells: list[str], keys: set[str]) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from operator import not_
 from pathlib import Path
 
 from barkid.errors import DataError
+from barkid.files import PathLike
 from barkid.inventory.identity import Evidence, Reader, TreeRows, group_rows, joined_name
 from barkid.inventory.options import Purpose, TableOptions
 from barkid.inventory.position import Position
@@ -35,7 +36,7 @@ _TIME_OF_DAY = re.compile(r"[T ,]+\d{1,2}:\d\d.*")
 
 
 def read_table(
-    table: Path,
+    table: PathLike,
     options: TableOptions,
     purpose: Purpose,
     locator: Locator | None,
@@ -133,12 +134,12 @@ def _report_treeless(
 
 
 def _taken(
-    table: Path, layout: Layout, headers: Headers, roles: Roles, tally: Tally
+    table: PathLike, layout: Layout, headers: Headers, roles: Roles, tally: Tally
 ) -> TakenColumns:
     sizes = tally.diameters.measurements
     photos = [it for columns in layout.photo_columns.values() for it in columns]
     return TakenColumns(
-        table=table,
+        table=Path(table),
         headers=list(dict.fromkeys([*layout.tree_sheet.columns, *headers.columns, *photos])),
         tree=roles.tree,
         photos=[] if layout.span else photos,
@@ -225,7 +226,7 @@ def _date(
 
 
 def _describe(
-    table: Path, layout: Layout, roles: Roles, tally: Tally | None, purpose: Purpose
+    table: PathLike, layout: Layout, roles: Roles, tally: Tally | None, purpose: Purpose
 ) -> str:
     """The one line that says which columns were taken."""
     unnamed = f"each row of {layout.tree_sheet.name}" if layout.rows_are_trees else None
@@ -243,7 +244,7 @@ def _describe(
         taken |= tally.description
     origin = f" ({layout.source.name})" if layout.source.name else ""
     columns = "; ".join(f"{role}: {column or 'none'}" for role, column in taken.items())
-    return f"Columns taken from {table.name}{origin} - {columns}."
+    return f"Columns taken from {Path(table).name}{origin} - {columns}."
 
 
 def _tag_reader(layout: Layout, roles: Roles) -> Reader:
@@ -348,7 +349,7 @@ def _evidence(
     )
 
 
-def _no_tree(table: Path, layout: Layout, headers: Headers, row: Row) -> DataError:
+def _no_tree(table: PathLike, layout: Layout, headers: Headers, row: Row) -> DataError:
     if layout.tree_columns:
         return DataError(f"{row.where}: a photo with no tree. Fill in every row's tree.")
     if parent := parent_key_column(layout.tree_sheet):

@@ -84,7 +84,11 @@ class Tally:
     def columns(self) -> set[str]:
         """All that it reads."""
         sizes = (column for it in self.diameters.measurements for column in it.columns)
-        others = [self.plots.area, self.surveys and self.surveys.column, *self.plot_columns]
+        others = [
+            self.plots.area,
+            self.surveys.column if self.surveys else None,
+            *self.plot_columns,
+        ]
         return {*sizes, *filter(None, others), *CARRIED}
 
     @property
@@ -164,8 +168,8 @@ class Tally:
     ) -> list[PlotRecord]:
         """From a workbook's sheet of plots, which is known by its column of areas."""
         known = defaultdict(set)
-        for record in filter(None, of_trees):
-            known[next(reversed(record.places.values()))].add(record.survey)
+        for stocked in filter(None, of_trees):
+            known[next(reversed(stocked.places.values()))].add(stocked.survey)
         every_survey = sorted({survey for own in known.values() for survey in own})
         listed = []
         for sheet in sheets:
