@@ -49,6 +49,12 @@ def private_cache(tmp_path_factory):
     os.environ["BARKID_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_live_gbif():
+    """`gather` refuses this value, so a test that forgets its own server calls nothing."""
+    os.environ["BARKID_GBIF_URL"] = "no server"
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
