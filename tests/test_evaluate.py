@@ -41,6 +41,24 @@ def test_the_figures_match_a_count_by_hand(model, fitted, new_trees, tmp_path):
     )
 
 
+def test_each_photos_prediction_adds_up_to_the_scores(model, new_trees, tmp_path):
+    (new_trees / "plated/t20").rename(new_trees / "ringed/misfiled")
+    draw_folder(new_trees, ["stringy"], [20], 1)
+    file = tmp_path / "predictions.csv"
+    result = barkid.evaluate(new_trees, model=model, predictions=file)
+    known = [photo for photo in result.predictions if photo.true_species]
+    assert (len(result.predictions), len(known)) == (25, result.count)
+    assert sum(photo.right for photo in known) / len(known) == result.accuracy
+    wrong = {(it.tree, it.true_species, it.predicted_species) for it in known if not it.right}
+    assert wrong == {("misfiled", "Cocos", "Ficus racemosa")}
+    assert all(it.right == (it.true_probability == it.probability) for it in known)
+    rows = read_csv(file)
+    assert [row["path"] for row in rows] == [photo.path for photo in result.predictions]
+    assert [row["right"] for row in rows if row["label"] == "stringy"] == [""]
+    with pytest.raises(barkid.OutputError, match="exists already"):
+        barkid.evaluate(new_trees, model=model, predictions=file)
+
+
 def test_learned_photos_and_their_copies_are_left_out(model, labelled, new_trees):
     shutil.copy(labelled / "plated/t0/0.jpg", new_trees / "plated/same.jpg")
     Image.open(labelled / "plated/t0/1.jpg").resize((180, 240)).save(new_trees / "plated/less.jpg")

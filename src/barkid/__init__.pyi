@@ -12,6 +12,7 @@ from .errors import OutputError as OutputError
 from .errors import PhotoError as PhotoError
 from .errors import ServiceError as ServiceError
 from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.learning_curve import learning_curve as learning_curve
 from .experiments.experiment import experiment as experiment
 from .experiments.options import ExperimentOptions as ExperimentOptions
 from .explaining.explain import explain as explain

@@ -25,6 +25,7 @@ for command in (
     gather.gather,
     models.fit,
     models.evaluate,
+    models.learning_curve,
     identify.explain,
     models.info,
     deployment.export,

@@ -17,10 +17,16 @@ from barkid.cli.options import (
     Overrides,
     with_table_options,
 )
-from barkid.cli.terminal import PROGRESS, finish, show_json
+from barkid.cli.terminal import PROGRESS, finish, show, show_json, show_report_table
 
 if TYPE_CHECKING:
     from barkid.inventory.options import TableOptions
+
+BACKBONE_HELP = "best, finest, dinov2-base, fast, builtin, timm:NAME or a .barkid file."
+Weights = Annotated[
+    Path | None, Option(help="The backbone's weights or their folder, in place of a download.")
+]
+ReportFolder = Annotated[Path | None, Option(help="A folder for an HTML report and its tables.")]
 
 
 @with_table_options
@@ -28,23 +34,16 @@ def fit(
     data: Data,
     table: "TableOptions",
     output: Annotated[Path, Option(help="The .barkid file to write.")],
-    backbone: Annotated[
-        str | None,
-        Option(help="best, finest, fast, builtin or a .barkid file.", show_default="best"),
-    ] = None,
+    backbone: Annotated[str | None, Option(help=BACKBONE_HELP, show_default="best")] = None,
     add_to: Annotated[Path | None, Option(help="A fitted model to add these photos to.")] = None,
     names: Names = None,
     language: Language = None,
-    weights: Annotated[
-        Path | None, Option(help="A folder with the backbone's weights, in place of a download.")
-    ] = None,
+    weights: Weights = None,
     bank: Annotated[
         str | None,
         Option(help="For research: none, or a file in place of the bank of other barks."),
     ] = None,
-    report: Annotated[
-        Path | None, Option(help="A folder for an HTML report and its tables.")
-    ] = None,
+    report: ReportFolder = None,
     force: Force = False,
 ) -> None:
     """Teach it your own trees, in minutes, with no GPU."""
@@ -107,8 +106,9 @@ def evaluate(
     table: "TableOptions",
     model: ModelPath = None,
     split: Annotated[str, Option(help="train, val, test or all.")] = "test",
-    output: Annotated[
-        Path | None, Option(help="A folder for an HTML report and its tables.")
+    output: ReportFolder = None,
+    predictions: Annotated[
+        Path | None, Option(help="A CSV file for each photo's label and answer.")
     ] = None,
     robustness: Annotated[
         bool,
@@ -131,14 +131,56 @@ def evaluate(
         model=model,
         split=split,
         output=output,
+        predictions=predictions,
         robustness=robustness,
         backgrounds=backgrounds,
         table=table,
         force=force,
         progress=PROGRESS,
     )
-    (show_json if as_json else summaries.show_evaluation)(result)
+    if as_json:
+        show_json(result.figures())
+    else:
+        summaries.show_evaluation(result)
     finish(result.unreadable)
+
+
+@with_table_options
+def learning_curve(
+    data: Data,
+    table: "TableOptions",
+    backbone: Annotated[str, Option(help=BACKBONE_HELP)] = "best",
+    trees: Annotated[
+        list[int] | None,
+        Option(help="A number of trees a species; may repeat.", show_default="from 1 to all"),
+    ] = None,
+    seed: Annotated[int, Option(help="Decides which trees are learned first.")] = 0,
+    weights: Weights = None,
+    output: ReportFolder = None,
+    as_json: AsJson = False,
+    force: Force = False,
+) -> None:
+    """Show how accuracy grows with the number of trees, and so whether more would help."""
+    import barkid
+
+    curve = barkid.learning_curve(
+        data,
+        backbone=backbone,
+        trees=trees or None,
+        seed=seed,
+        weights=weights,
+        output=output,
+        table=table,
+        force=force,
+        progress=PROGRESS,
+    )
+    if as_json:
+        show_json(curve)
+    else:
+        show_report_table(curve.table())
+        for line in curve.in_words():
+            show(line)
+    finish(curve.unreadable)
 
 
 def info(model: ModelPath = None, language: Language = None, as_json: AsJson = False) -> None:

@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from barkid.datasets.dataset import Sample, load_dataset
 from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, scan
-from barkid.errors import DataError
+from barkid.errors import DataError, OutputError
 from barkid.evaluation.overlap import not_learned, reasons_for_an_upper_bound
+from barkid.evaluation.predictions import ScoredPhoto, scored_photo, write_predictions
 from barkid.evaluation.robustness import (
     Altered,
     Scenes,
@@ -20,6 +22,7 @@ from barkid.evaluation.robustness import (
     score_altered,
 )
 from barkid.files import PathLike, write_bytes
+from barkid.inventory.frames import Table, as_table
 from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
 from barkid.inventory.readers.splits import SPLIT_NAMES
@@ -28,6 +31,7 @@ from barkid.model.decision import Vote
 from barkid.model.naming import LabelLookup
 from barkid.model.results import Status
 from barkid.model.runtime import Model, Prediction, as_model
+from barkid.outputs import claim_output
 from barkid.photos.facts import Facts
 from barkid.progress import QUIET, Progress
 from barkid.reporting import metrics
@@ -66,6 +70,14 @@ class Evaluation(Scores, frozen=True, kw_only=True):
     upper_bound: bool
     """New trees may do worse than these photos, for the reasons in `caveats`."""
     caveats: list[str]
+    predictions: list[ScoredPhoto]
+    """For each photo that was read and not left out, those of unknown labels too."""
+
+    def figures(self) -> dict[str, Any]:
+        """Every field but `predictions`, as `--json` and a report's evaluation.json have them."""
+        fields = msgspec.structs.asdict(self)
+        del fields["predictions"]
+        return fields
 
     def in_words(self) -> list[str]:
         """What the scores cover and what they leave out, for the terminal and the page alike."""
@@ -91,11 +103,12 @@ class Evaluation(Scores, frozen=True, kw_only=True):
 
 
 def evaluate(
-    data: PathLike,
+    data: Table,
     *,
     model: Model | PathLike | None = None,
     split: str = "test",
     output: PathLike | None = None,
+    predictions: PathLike | None = None,
     robustness: bool = False,
     backgrounds: PathLike | None = None,
     table: TableOptions | None = None,
@@ -104,12 +117,21 @@ def evaluate(
 ) -> Evaluation:
     """Score on one split, on `all`, or on every photo if the data has no splits.
 
-    `output` is a folder for a report. `backgrounds` is a folder of scenes for `robustness`.
+    `output` is a folder for a report, and `predictions` a CSV file with a row for each photo.
+    `backgrounds` is a folder of scenes for `robustness`.
     """
+    data = as_table(data)
     loaded, folder = as_model(model), Path(output) if output else None
     inputs = [*named_files(data, table), loaded.file.path]
-    with claim_report(folder, inputs, force=force) if folder else nullcontext():
-        samples, split = _choose(load_dataset(data, table, progress).samples, split)
+    rows_file = Path(predictions) if predictions else None
+    if rows_file and rows_file.suffix.lower() != ".csv":
+        raise OutputError(f"Predictions are written as CSV, so end {rows_file} with .csv.")
+    with (
+        claim_report(folder, inputs, force=force) if folder else nullcontext(),
+        claim_output(rows_file, inputs, force=force) if rows_file else nullcontext(),
+    ):
+        dataset = load_dataset(data, table, progress, [rows_file] if rows_file else [])
+        samples, split = _choose(dataset.samples, split)
         scenes = read_scenes(backgrounds) if robustness or backgrounds else None
         result, answers = _evaluate(loaded, samples, split, scenes, progress)
         if folder:
@@ -121,7 +143,10 @@ def evaluate(
             if result.robustness:
                 report.parts.append(robustness_table(result, result.robustness))
             report.write(folder)
-            write_bytes(folder / FIGURES, msgspec.json.format(msgspec.json.encode(result)))
+            figures = msgspec.json.encode(result.figures())
+            write_bytes(folder / FIGURES, msgspec.json.format(figures))
+        if rows_file:
+            write_predictions(rows_file, result.predictions)
     return result
 
 
@@ -187,6 +212,7 @@ def _evaluate(
         unreadable=[Unreadable(encodable(it.path), it.error) for it in unreadable],
         upper_bound=bool(caveats),
         caveats=caveats,
+        predictions=[scored_photo(loaded, entry, known[entry.sample.label]) for entry in fresh],
     )
     return result, answers
 
