@@ -73,6 +73,7 @@ class _Converter:
             "BatchNormalization": self._normalise,
             "Concat": self._concatenate,
             "Conv": self._convolve,
+            "Gather": self._gather,
             "Slice": self._slice,
             "Softmax": self._softmax,
             "Transpose": self._transpose,
@@ -164,7 +165,17 @@ class _Converter:
             _REDUCING[node.op_type], inputs, node.output[0], order, "Reducer", keepDims=keeps
         )
 
+    def _gather(self, node: Any, settings: Any) -> _Value:
+        value, indices = self._values.get(node.input[0]), self._weights.get(node.input[1])
+        if value is None or indices is None or indices.ndim != 1:
+            raise _unconvertible("its network uses Gather")
+        axis = value.order.index(settings.get("axis", 0) % len(value.order))
+        inputs = [value.index, self._file.integers(indices)]
+        return self._emit("GATHER", inputs, node.output[0], value.order, "Gather", axis=axis)
+
     def _slice(self, node: Any, _: Any) -> _Value:
+        if node.input[4:] and np.any(self._weights[node.input[4]] != 1):
+            raise _unconvertible("its network takes slices with steps")
         shape = self._shapes[node.output[0]]
         begin = np.zeros(len(shape))
         begin[self._weights[node.input[3]]] = self._weights[node.input[1]]

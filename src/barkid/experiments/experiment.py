@@ -11,10 +11,10 @@ from barkid.errors import DataError, OutputError
 from barkid.experiments.budgets import BUDGETS
 from barkid.experiments.options import ExperimentOptions
 from barkid.files import PathLike, as_paths, write_bytes
+from barkid.learning.extras import require_pytorch
 from barkid.progress import QUIET, Progress
 from barkid.reporting.document import PAGE, Report
 from barkid.text import count, some
-from barkid.training.train import require_pytorch
 
 if TYPE_CHECKING:
     from barkid.experiments.runs import Outcome, Run

@@ -13,9 +13,11 @@ from barkid.files import PathLike
 from barkid.learning.downloads import download_failure
 from barkid.learning.eight_bits import simplified, with_integer_products
 from barkid.learning.half_precision import store_as_half
+from barkid.learning.timm_backbones import TIMM, load_timm
 from barkid.model.card import BackboneInfo
 from barkid.model.file import ModelFile
 from barkid.progress import Progress
+from barkid.store import Store
 
 WEIGHTS_FILE = "model.safetensors"
 PRIORS = Path(__file__).parent / "priors"
@@ -33,6 +35,8 @@ class Pretrained:
     licence: str = "Apache-2.0"
     side: int = 224
     in_int8: bool = False
+    exact_products: tuple[int, ...] = ()
+    """Matrix products, counted from 0, that int8 would ruin."""
 
     @property
     def repository(self) -> str:
@@ -82,12 +86,15 @@ class FrozenBackbone:
 
 
 def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) -> FrozenBackbone:
-    """`name` is best, finest, fast, builtin or a model file."""
+    """`name` is one of `PRETRAINED`, builtin, `timm:NAME` or a model file."""
     if (pretrained := PRETRAINED.get(str(name))) is not None:
         return load_pretrained(pretrained, weights, progress).with_priors(str(name))
+    if str(name).startswith(TIMM):
+        return _load_from_timm(str(name).removeprefix(TIMM), weights, progress)
     if name != "builtin" and not Path(name).exists():
         raise ModelError(
-            f"No backbone {name}: give {', '.join(PRETRAINED)}, builtin or a .barkid file."
+            f"No backbone {name}: give {', '.join(PRETRAINED)}, builtin, {TIMM}NAME or a "
+            ".barkid file."
         )
     return backbone_of(ModelFile(None if name == "builtin" else name))
 
@@ -105,7 +112,7 @@ def load_pretrained(
         licence=pretrained.licence,
         source=f"https://huggingface.co/{pretrained.repository}",
     )
-    return FrozenBackbone(info, _fill(pretrained, tensors))
+    return FrozenBackbone(info, _filled(pretrained, tensors, progress))
 
 
 def backbone_of(model: ModelFile) -> FrozenBackbone:
@@ -120,6 +127,17 @@ def backbone_of(model: ModelFile) -> FrozenBackbone:
         if (info.name, info.side) == (it.timm_name, it.side) and not info.architecture:
             return frozen.with_priors(name)
     return frozen
+
+
+def _load_from_timm(name: str, weights: PathLike | None, progress: Progress) -> FrozenBackbone:
+    converted = load_timm(name, weights, progress)
+    progress.status(f"The licence of its weights: {converted.info.licence}.")
+    progress.notice(
+        f"barkid has no bark finder and no bank of other barks for {converted.info.name}. Photos "
+        "are read whole, so fill the frame with bark. Species that a model was not taught are "
+        "more often given a wrong name, above all in a model of few species."
+    )
+    return FrozenBackbone(converted.info, converted.graph)
 
 
 def _from_folder(pretrained: Pretrained, folder: Path) -> bytes:
@@ -169,6 +187,16 @@ def _verified(pretrained: Pretrained, file: Path) -> bytes | None:
     return content if hashlib.sha256(content).hexdigest() == pretrained.sha256 else None
 
 
+def _filled(pretrained: Pretrained, weights: bytes, progress: Progress) -> bytes:
+    """From the cache if it can be, since rounding a large network to int8 takes many seconds."""
+    identity = repr(pretrained).encode() + pretrained.graph.read_bytes()
+    with Store("backbones", identity, progress) as cache:
+        if (graph := cache.get(b"graph")) is None:
+            graph = _fill(pretrained, weights)
+            cache.put(b"graph", graph)
+    return graph
+
+
 def _fill(pretrained: Pretrained, weights: bytes) -> bytes:
     model = onnx.load_model_from_string(pretrained.graph.read_bytes())
     tensors = safetensors.numpy.load(weights)
@@ -176,5 +204,7 @@ def _fill(pretrained: Pretrained, weights: bytes) -> bytes:
         if weight.name in tensors:
             weight.raw_data = tensors[weight.name].tobytes()
     if pretrained.in_int8:
-        model = with_integer_products(simplified(model.SerializeToString()))
+        model = with_integer_products(
+            simplified(model.SerializeToString()), pretrained.exact_products
+        )
     return store_as_half(model)

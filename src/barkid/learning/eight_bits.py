@@ -1,7 +1,7 @@
 """int8 weights that need no calibration photos."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -59,8 +59,11 @@ def stem_of(model: onnx.ModelProto) -> onnx.NodeProto:
     return stem
 
 
-def with_integer_products(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Matrix products in int8, with activations scaled as they come."""
+def with_integer_products(model: onnx.ModelProto, exact: Sequence[int] = ()) -> onnx.ModelProto:
+    """Matrix products in int8, with activations scaled as they come.
+
+    Those of the first block stay in fp32, and so do those whose positions are in `exact`.
+    """
     from onnxruntime.quantization import quantize_dynamic
 
     products = [f"{node.name}_MatMul" for node in model.graph.node if node.op_type == "Gemm"]
@@ -71,7 +74,7 @@ def with_integer_products(model: onnx.ModelProto) -> onnx.ModelProto:
             ["MatMul"],
             per_channel=True,
             reduce_range=True,  # With all 8 bits, sums overflow on x86 CPUs that lack VNNI.
-            nodes_to_exclude=products[:EXACT_PRODUCTS],
+            nodes_to_exclude=[*products[:EXACT_PRODUCTS], *(products[at] for at in exact)],
         )
         return onnx.load(path)
 

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterable
 from contextlib import nullcontext
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from barkid.datasets.dataset import load_dataset
-from barkid.errors import BarkidError, OutputError
+from barkid.errors import OutputError
 from barkid.files import PathLike
 from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
+from barkid.learning.extras import require_pytorch
 from barkid.outputs import reserve
 from barkid.progress import QUIET, SILENT, Progress
 from barkid.reporting.document import PAGE, check_tables
@@ -56,11 +56,6 @@ def train(
             force=force,
         )
         return learned.trainer.group.from_leader(lambda: finish(learned, progress))
-
-
-def require_pytorch() -> None:
-    if not all(map(find_spec, ("torch", "timm", "onnxscript", "tomli_w"))):
-        raise BarkidError('Training needs PyTorch: in barkid\'s folder, pip install ".[train]"')
 
 
 def is_leader() -> bool:
