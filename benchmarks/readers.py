@@ -19,6 +19,7 @@ from barkid.photos.facts import Facts
 from barkid.progress import Progress
 
 TREES_IN_A_PLOT = 20
+TREES_ON_A_CARD = 4_000
 
 
 class Silent(Progress):
@@ -79,6 +80,22 @@ def table(work, size):
     return partial(read_survey, work / "photos", write_csv(work / "t.csv", rows))
 
 
+def field_sheet(work, size, first_only=False):
+    """A row of camera numbers for each tree. Each card numbers its photos afresh."""
+    header = "first photo" if first_only else "photos"
+    rows = [["plot", "plot area m2", "tree", "folder", header, "dbh cm"]]
+    for tree in range(size):
+        plot, number = divmod(tree, TREES_IN_A_PLOT)
+        card, place = divmod(tree, TREES_ON_A_CARD)
+        first, last = 2 * place + 1, 2 * place + 2
+        for photo in (first, last):
+            touch(work / f"photos/card{card}/IMG_{photo:04}.JPG")
+        photos = first if first_only else f"{first}-{last}"
+        stems = f"{10 + tree % 70},{tree % 9}" + " + 12" * (tree % 10 == 0)
+        rows.append([plot, 400, number, f"card{card}", photos, stems])
+    return partial(read_survey, work / "photos", write_csv(work / "t.csv", rows))
+
+
 def odk(work, size):
     plots = [["SubmissionDate", "plot", "today", "KEY", "ReviewState"]]
     stems = [["tree_no", "species", "gps-Latitude", "gps-Longitude", "bark", "PARENT_KEY", "KEY"]]
@@ -124,6 +141,8 @@ CASES = {
     "folders": (folders, 3_000, 30_000),
     "look-up": (look_up, 3_000, 30_000),
     "table": (table, 20_000, 200_000),
+    "ranges": (field_sheet, 10_000, 100_000),
+    "first": (partial(field_sheet, first_only=True), 10_000, 100_000),
     "odk": (odk, 2_000, 20_000),
     "kobo": (kobo, 2_000, 20_000),
     "unlike": (signatures, 30_000, 300_000),
