@@ -119,9 +119,9 @@ def test_the_header_or_an_option_gives_the_unit(read, header, cell, options):
 def test_with_no_unit_centimetres_are_taken_only_if_they_are_likely(read, notes):
     assert stems(read(column("dbh", 31, 18))) == [(31,), (18,)]
     assert "dbh has no unit, and is taken as cm" in notes.text
-    for cells in ([310, 180], [0.31, 0.18]):
-        assert stems(read(column("dbh", *cells))) == [(), ()]
-    assert notes.text.count("so it was not used") == 2
+    for cells in ([310, 180], [0.31, 0.18], [50, 60, 70, 300, 410]):
+        assert not any(stems(read(column("dbh", *cells))))
+    assert notes.text.count("so it was not used") == 3
     with pytest.raises(DataError, match="--diameter-unit takes cm"):
         read(column("dbh", 31), diameter_unit="yards")
 
@@ -201,6 +201,21 @@ def test_plots_are_told_apart_and_empty_ones_count(read, notes):
         "south/3": 400,
     }
     assert "2 plots have no tree, and will count as empty: south/2, south/3" in notes.text
+
+
+def test_only_a_row_with_nothing_of_a_tree_is_an_empty_plot(read):
+    rows = [
+        "A,0,,,",
+        "A,1,1.jpg,,20",
+        "B,0,,,0",
+        "C,,,,no trees",
+        "D,none,,,",
+        "E,1,,,",
+        "F,,,none,",
+    ]
+    inventory = read("plot,tree,path,species,dbh_cm\n" + "\n".join(rows))
+    assert [tree.plot for tree in inventory.trees] == [*"AAE"]
+    assert [plot.name for plot in inventory.empty_plots] == [*"BCDF"]
 
 
 @pytest.mark.parametrize(
@@ -338,9 +353,11 @@ def test_results_that_are_given_back_are_the_same_stand(read, tmp_path, tables, 
 
 
 def test_coordinates_in_the_names_of_plots_and_surveys_are_withheld(read):
-    inventory = read(column("plot\tsurvey", "46.12345 9.12345\tN46.12 E9.12", "46.2345 9.2345\tx"))
+    inventory = read(
+        column("plot\tsurvey", "46.12345 9.12345\tN46.12 E9.12", "46.23 9.23\t46.12 9.12")
+    )
     shared = for_sharing(inventory, set(), withholds_positions=True, progress=Notes())
-    assert "46." not in repr(stand(shared))
+    assert "46." not in repr([shared.trees, shared.plots])
     assert [(it.survey, it.plot) for it in shared.trees] == [
         (it.survey, it.name) for it in shared.plots
     ]

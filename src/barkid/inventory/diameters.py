@@ -79,6 +79,10 @@ class Diameters:
     doubt: str = ""
     """Why a person should check it. With no stems, why it could not be used."""
 
+    def __bool__(self) -> bool:
+        """False for a blank."""
+        return bool(self.stems_cm or self.doubt)
+
 
 class _UnreadableError(Exception):
     """Its message follows the cell's text in a warning."""

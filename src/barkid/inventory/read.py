@@ -94,7 +94,7 @@ def read_survey(
     carry_in_columns(inventory)
     inventory.files += exported.files
     if named:
-        _flag_shared_photos(inventory, real_path)
+        _flag_shared_photos(inventory, real_path, progress)
     if loose := inventory.loose_photos:
         progress.notice(
             f"Left out {count(len(loose), 'photo')} in no tree's row or folder: "
@@ -189,7 +189,9 @@ def _is_table(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".xlsx") and not field_app.may_be_export(str(path))
 
 
-def _flag_shared_photos(inventory: Inventory, real_path: Callable[[str], str]) -> None:
+def _flag_shared_photos(
+    inventory: Inventory, real_path: Callable[[str], str], progress: Progress
+) -> None:
     files = [
         {real_path(photo.path) for photo in tree.photos if not photo.error}
         for tree in inventory.trees
@@ -198,3 +200,5 @@ def _flag_shared_photos(inventory: Inventory, real_path: Callable[[str], str]) -
     for tree, own in zip(inventory.trees, files, strict=True):
         if any(claims[file] > 1 for file in own):
             tree.warnings.append(SHARED_PHOTO)
+    if sharing := [tree.name for tree in inventory.trees if SHARED_PHOTO in tree.warnings]:
+        progress.notice(f"{count(len(sharing), 'tree')} have a photo in common: {some(sharing)}.")

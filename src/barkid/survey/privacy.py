@@ -88,6 +88,9 @@ def _withhold_place_names(inventory: Inventory) -> None:
         Plot(withhold(plot.name), withhold(plot.survey), plot.area_m2) for plot in inventory.plots
     ]
     for tree in inventory.trees:
+        for name, cell in tree.columns.items():
+            if cell in tree.plot or cell == tree.survey:
+                tree.columns[name] = withhold(cell)
         tree.plot, tree.survey = withhold(tree.plot), withhold(tree.survey)
 
 

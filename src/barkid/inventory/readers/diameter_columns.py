@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from barkid.inventory.diameters import Commas, Diameters, Notation, parse_diameters
+from barkid.inventory.diameters import USUAL_CM, Commas, Diameters, Notation, parse_diameters
 from barkid.inventory.options import TableOptions
 from barkid.inventory.readers.headers import (
     STEM_NAMES,
@@ -76,13 +76,13 @@ class DiameterColumns:
 
     def are_filled(self, row: Row) -> bool:
         """Whether the row has anything but blanks and zeros in them."""
-        return any(it.in_row(row) != Diameters() for it in self.measurements)
+        return any(it.in_row(row) for it in self.measurements)
 
     def of_tree(self, rows: Sequence[Row], date_column: str | None) -> Diameters:
         """Where a tree has both a diameter and a girth, they must agree."""
         usable = (it for it in self.measurements if it.is_usable)
         readings = [(it, self._in_rows(it, rows, date_column)) for it in usable]
-        filled = [(it, reading) for it, reading in readings if reading != Diameters()]
+        filled = [(it, reading) for it, reading in readings if reading]
         if not filled:
             return Diameters()
         (first, taken), *others = filled
@@ -99,7 +99,7 @@ class DiameterColumns:
         own = [row for row in rows if row.sheet == sheet] or rows[:1] if sheet else rows
         if self._is_barkids and any(SEVERAL in own[0].raw(it) for it in measurement.columns):
             return Diameters(doubt="its rows had different diameters: put + between stems")
-        measured = [(row, it) for row in own if (it := measurement.in_row(row)) != Diameters()]
+        measured = [(row, it) for row in own if (it := measurement.in_row(row))]
         if len(measured) < 2:
             return measured[0][1] if measured else Diameters()
         if len({row.text(date_column)[:10] for row, _ in measured} - {""}) > 1:
@@ -199,6 +199,8 @@ def _checked(
     mark = options.decimal_mark
     commas = Commas(mark == "comma", are_certain=True) if mark else Commas.in_column(cells)
     measurement = replace(measurement, notation=replace(measurement.notation, commas=commas))
+    if measurement.columns == (STEMS_DBH,):
+        return measurement
     names = " and ".join(measurement.columns)
     if not options.names_diameters and _is_one_stem_twice(measurement, rows):
         as_stems = " ".join(f'--diameter-column "{it}"' for it in measurement.columns)
@@ -208,13 +210,23 @@ def _checked(
             "if they are stems."
         )
         return replace(measurement, is_usable=False)
+    return _with_unit_checked(measurement, cells, where, progress)
 
+
+def _with_unit_checked(
+    measurement: Measurement, cells: Sequence[str], where: str, progress: Progress
+) -> Measurement:
+    """A unit that nobody stated is dropped if it makes the trees too wide or too thin."""
+    names = " and ".join(measurement.columns)
     bare = [cell for cell in cells if cell[-1].isdigit()]
     readings = (parse_diameters(cell, measurement.notation) for cell in bare)
     if not (stems := [stem for reading in readings for stem in reading.stems_cm]):
         return measurement
     middle, unit = median(stems), measurement.notation.unit
-    if _USUAL_MEDIAN_CM[0] <= middle <= _USUAL_MEDIAN_CM[1]:
+    sizes = f"the middle stem is {middle:.4g} cm across and the widest {max(stems):.4g} cm"
+    giants = sum(stem > USUAL_CM[1] for stem in stems)
+    are_giants_common = giants > max(1, len(stems) / 10)
+    if _USUAL_MEDIAN_CM[0] <= middle <= _USUAL_MEDIAN_CM[1] and not are_giants_common:
         if measurement.is_unit_assumed:
             progress.notice(
                 f"{where}: {names} has no unit, and is taken as cm. If it is not, write the unit "
@@ -222,16 +234,12 @@ def _checked(
             )
     elif measurement.is_unit_assumed:
         progress.notice(
-            f"{where}: {names} has no unit, and in cm the middle stem would be {middle:.4g} cm "
-            "across, so it was not used. Write the unit in the header, or give --diameter-unit "
-            "with cm, mm, m or in."
+            f"{where}: {names} has no unit, and in cm {sizes}, so it was not used. Write the unit "
+            "in the header, or give --diameter-unit with cm, mm, m or in."
         )
         return replace(measurement, is_usable=False)
     elif len(stems) >= _ENOUGH_TREES:
-        progress.notice(
-            f"{where}: with {names} in {unit}, the middle stem is {middle:.4g} cm across. Check "
-            "the unit."
-        )
+        progress.notice(f"{where}: with {names} in {unit}, {sizes}. Check the unit.")
     return measurement
 
 

@@ -35,6 +35,7 @@ _EXPECTED = [
     *("image_url", CONFIRMED, *TREE_NAMES, *SPECIES_NAMES, *LAST_RESORT_SPECIES_NAMES),
     *("first photo", "plot", "dbh", "dbh cm", "dbh (cm)"),
 ]
+_CELLS_ASKED = 500
 _OF_ANOTHER_TABLE = re.compile(r"(tree|parent)(fk|fid|id|key|index|nr|code|ref|(uu|gu|global)id)")
 _OF_TREES = re.compile(r"(?<![a-z])trees?(_\d+)?$", re.IGNORECASE)
 
@@ -100,7 +101,8 @@ def _has_diameters(sheet: Sheet, options: TableOptions) -> bool:
 
 def _has_ranges(sheet: Sheet, columns: Sequence[str]) -> bool:
     cells = [cell for column in columns for cell in filled_cells(column, sheet.rows)]
-    return sum(map(looks_like_a_range, cells)) > len(cells) / 2
+    sample = cells[:: len(cells) // _CELLS_ASKED + 1]
+    return sum(map(looks_like_a_range, sample)) > len(sample) / 2
 
 
 def _headers(linked: LinkedSheets, sheets: Sequence[Sheet]) -> Headers:

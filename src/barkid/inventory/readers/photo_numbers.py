@@ -6,14 +6,14 @@ the tree and in a notice, and stops nothing, so that one run shows all that ther
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
 from barkid.inventory.readers import photo_ranges as ranges
-from barkid.inventory.readers.locator import Locator, loose_parts
+from barkid.inventory.readers.locator import Locator, is_url, loose_parts
 from barkid.inventory.readers.photo_ranges import (
     COUNTER_WRAPS_AT,
     MAX_PHOTOS_IN_A_RANGE,
@@ -73,13 +73,13 @@ class PhotoNumbers:
 
     def listed(self, written: str, row: Row) -> Found:
         """For a file's name, which comes first, or else numbers and ranges of them."""
+        # Looking for a file that is called 1001-1005 would take longer than finding the five.
+        if not (is_photo_name(written) or is_url(written)):
+            found = self._numbers(written, row)
+            if found and not any(photo.error for photo in found.photos):
+                return found
         named = self._locator.locate(written, row)
-        if named.error != MISSING:
-            return Found((named,))
-        try:
-            return self._listed(written, row) or Found((named,))
-        except RangeError as error:
-            return _refused(named, f"{written} {error}")
+        return (named.error == MISSING and self._numbers(written, row)) or Found((named,))
 
     def from_first_photos(self, cells: Sequence[tuple[str, Row]]) -> list[Found]:
         """For a whole column of first photos, since each tree's end where the next one's begin."""
@@ -138,14 +138,21 @@ class PhotoNumbers:
                     f"{CHECK_PHOTOS}: they overlap with tree {rival}'s, so neither has {names}"
                 )
 
-    def _listed(self, written: str, row: Row) -> Found | None:
+    def _numbers(self, written: str, row: Row) -> Found | None:
         """None if it is only a name."""
+        try:
+            return self._each_range(written, row)
+        except RangeError as error:
+            return self._refused(written, error)
+
+    def _each_range(self, written: str, row: Row) -> Found | None:
         if is_photo_name(written) and not ranges.as_range(written) and "," not in written:
             return None
-        items = [written] if self._as_file(written, row) else ranges.split_list(written)
+        if file := self._as_file(written, row):
+            return self._between(file, self._roll(file, row), written, [])
         found, earlier = [], None
-        for item in items:
-            numbers = self._as_file(item, row) or ranges.as_range(item)
+        for item in ranges.split_list(written):
+            numbers = (item != written and self._as_file(item, row)) or ranges.as_range(item)
             if not numbers and is_photo_name(item):
                 named = self._locator.locate(item, row)
                 if named.error and not found:
@@ -185,7 +192,7 @@ class PhotoNumbers:
         try:
             shots = _one_each(roll, present)
         except RangeError as error:
-            return _refused(self._locator.missing(written), f"{written} {error}")
+            return self._refused(written, error)
         if not shots:
             return Found((self._locator.missing(written),), (f"no file is numbered {written}",))
         if not numbers.first.is_a_time and (absent := _absent(numbers, present)):
@@ -195,6 +202,11 @@ class PhotoNumbers:
             doubts.append(f"those of {written} are in more than one folder")
         self._numbered.update(shot.photo.path for shot in shots)
         return Found(tuple(shot.photo for shot in shots), tuple(doubts))
+
+    def _refused(self, written: str, error: RangeError) -> Found:
+        """A photo that cannot be read stands for the cell, so that the run counts it as missing."""
+        stand_in = replace(self._locator.missing(written), error="its numbers could not be used")
+        return Found((stand_in,), (f"{written} {error}",))
 
 
 def _report(trees: Sequence[Tree], where: str, progress: Progress) -> None:
@@ -208,11 +220,6 @@ def _report(trees: Sequence[Tree], where: str, progress: Progress) -> None:
         progress.notice(f"{where}, tree {name}: {warning}.")
     if rest := doubts[_MOST_NOTICES:]:
         progress.notice(f"{where} has {count(len(rest), 'more doubt')}: see the trees' warnings.")
-
-
-def _refused(photo: Photo, reason: str) -> Found:
-    """A photo that cannot be read stands for the cell, so that the run counts it as missing."""
-    return Found((Photo(photo.path, error="its numbers could not be used"),), (reason,))
 
 
 def _one_each(roll: Roll, numbers: Sequence[int]) -> list[Shot]:

@@ -52,6 +52,11 @@ class PlotRecord:
     """As they are written."""
     area_unit: str | None
 
+    @property
+    def number(self) -> str:
+        """The plot's own part of its name."""
+        return next(reversed(self.places.values()))
+
 
 class PlotColumns:
     """The columns of one sheet that tell of plots."""
@@ -99,7 +104,7 @@ def name_plots(
     distinct = {_key(it): it for it in records if it}
     texts = (text for it in distinct.values() for text in it.places.values())
     spelling = spellings(texts, SILENT) | {"": ""}
-    names = {key: [spelling[next(reversed(it.places.values()))]] for key, it in distinct.items()}
+    names = {key: [spelling[it.number]] for key, it in distinct.items()}
     used = [columns.places[own]]
     for kind in reversed(above):
         places = {key: spelling[it.places.get(kind, "")] for key, it in distinct.items()}

@@ -74,19 +74,18 @@ class Rolls:
         for folder in self._in_folder:
             for name in folder:
                 self._folders_under[name].add(folder)
-        self._rolls: dict[tuple[Folder, ...], dict[str, Roll]] = {}
+        self._rolls: dict[tuple[str, ...], dict[str, Roll]] = {}
 
-    def roll(self, folders: Iterable[str], prefix: str) -> Roll:
+    def roll(self, folders: tuple[str, ...], prefix: str) -> Roll:
         """The shots under all of `folders` that have `prefix`. Blanks rule nothing out."""
-        wanted = tuple(filter(None, map(loose_parts, folders)))
-        if wanted not in self._rolls:
+        if folders not in self._rolls:
             by_prefix = defaultdict(list)
-            for folder in self._folders(wanted):
+            for folder in self._folders(tuple(filter(None, map(loose_parts, folders)))):
                 for shot in self._in_folder[folder]:
                     for key in {"", shot.prefix}:
                         by_prefix[key].append(shot)
-            self._rolls[wanted] = {key: Roll(shots) for key, shots in by_prefix.items()}
-        return self._rolls[wanted].get(prefix) or Roll([])
+            self._rolls[folders] = {key: Roll(shots) for key, shots in by_prefix.items()}
+        return self._rolls[folders].get(prefix) or Roll([])
 
     def _folders(self, wanted: tuple[Folder, ...]) -> list[Folder]:
         if not wanted:

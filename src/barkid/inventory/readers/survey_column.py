@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from itertools import pairwise
 
 from barkid.inventory.identity import Reader, spellings
@@ -27,6 +28,12 @@ class SurveyColumn:
     column: str
     names: dict[str, str]
     """The survey for each of its cells."""
+
+    @cached_property
+    def only_name(self) -> str:
+        """If the column has just one, it holds for blank rows too."""
+        names = set(self.names.values())
+        return names.pop() if len(names) == 1 else ""
 
     def of(self, row: Row) -> str:
         """Blank if the row's cell is."""

@@ -5,8 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import compress
-from operator import not_
 from pathlib import Path
 
 from barkid.errors import DataError
@@ -57,11 +55,9 @@ def read_table(
     tally = None if is_learning else _tally(joined, roles, tag, options, progress)
     progress.status(_describe(table, layout, roles, tally, purpose))
 
-    plot_rows = list(joined.childless)
+    plot_rows: list[Row] = []
     if tally:
-        is_plot = list(map(tally.is_without_a_tree, rows))
-        plot_rows += compress(rows, is_plot)
-        rows = list(compress(rows, map(not_, is_plot)))
+        rows, plot_rows = tally.divide(rows)
         if not roles.tree:
             tag = _tag_for_rows(layout, rows, tag, tally, has_photos=bool(locator))
         _report_treeless(rows, tag, tally, roles, progress)
@@ -79,7 +75,12 @@ def read_table(
     inventory.files = list(dict.fromkeys(sheet.file for sheet in layout.linked.sheets))
     if tally:
         other_sheets = [] if roles.is_barkids else layout.other_sheets
-        tally.fill(inventory, [group.rows for group in groups], plot_rows, other_sheets)
+        tally.fill(
+            inventory,
+            [group.rows for group in groups],
+            [*plot_rows, *joined.childless],
+            other_sheets,
+        )
         inventory.understood_columns |= tally.columns.intersection(inventory.columns)
         inventory.taken = [_taken(table, layout, joined.headers, roles, tally)]
     if joined.numbers:

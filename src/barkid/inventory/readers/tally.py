@@ -1,8 +1,8 @@
 """What a table records of the stand: each tree's survey, plot and stems, and the empty plots."""
 
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from barkid.inventory.options import TableOptions
 from barkid.inventory.readers import survey_column
 from barkid.inventory.readers.diameter_columns import DiameterColumns
 from barkid.inventory.readers.headers import CARRIED, EMPTY_PLOTS, Headers
+from barkid.inventory.readers.joined_rows import PARENT_ID
 from barkid.inventory.readers.plot_columns import PlotColumns, PlotRecord, area_m2, name_plots
 from barkid.inventory.readers.sheets import Row, Sheet, column_key
 from barkid.inventory.readers.survey_column import SurveyColumn
@@ -21,9 +22,8 @@ from barkid.text import count, some
 
 AREA_FOLLOWS = " = "
 """Between a plot's name and its square metres, in the column `EMPTY_PLOTS`."""
-_NO_TREES = re.compile(
-    r"\(?(0|none|nil|empty(plot)?|treeless|no(trees?|stems?)(found|inplot)?)?\)?"
-)
+_NO_TREES = re.compile(r"\(?(empty(plot)?|treeless|no(trees?|stems?)(found|inplot)?)\)?")
+_NOTHING = ("", "0", "none", "nil")
 _LEAP = 3
 """A stem that is so many times wider than the next may have lost its decimal point."""
 _ENOUGH_STEMS = 10
@@ -103,15 +103,29 @@ class Tally:
         }
         return {role: column for role, column in taken.items() if column}
 
-    def is_without_a_tree(self, row: Row) -> bool:
-        """Whether the row only records its plot, as for one that was found empty."""
-        if row.photos or not row.text(self.plots.column) or self.diameters.are_filled(row):
+    def divide(self, rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+        """The rows of trees, and those that only record their plot, as for an empty one."""
+        rows_in_plot = Counter(map(self._plot_of, rows))
+        of_trees, of_plots = list[Row](), list[Row]()
+        for row in rows:
+            plot = () if row.photos else self._plot_of(row)
+            is_treeless = plot and self._is_treeless(row, is_alone=rows_in_plot[plot] == 1)
+            (of_plots if is_treeless else of_trees).append(row)
+        return of_trees, of_plots
+
+    def _is_treeless(self, row: Row, *, is_alone: bool) -> bool:
+        """For a row with a plot and no photo, which may be the only one of that plot."""
+        tag = row.text(self._tree_columns[-1]) if self._tree_columns else ""
+        sizes = [row.text(column) for it in self.diameters.measurements for column in it.columns]
+        species = row.text(self._species_column)
+        if any(_NO_TREES.fullmatch(column_key(cell)) for cell in (tag, species, *sizes)):
+            return not any(it.in_row(row).stems_cm for it in self.diameters.measurements)
+        if self.diameters.are_filled(row) or column_key(species) not in _NOTHING:
             return False
-        species = column_key(row.text(self._species_column))
-        tag = column_key(row.text(self._tree_columns[-1])) if self._tree_columns else ""
-        if species.startswith(("empty", "notree")):
-            return bool(_NO_TREES.fullmatch(species))
-        return bool(_NO_TREES.fullmatch(species) and _NO_TREES.fullmatch(tag))
+        # A form's repeat group has a row only where there is a tree, and 0 may be a tree's number.
+        if not tag:
+            return not row.raw(PARENT_ID)
+        return column_key(tag) in _NOTHING and (is_alone or tag != "0")
 
     def fill(
         self,
@@ -134,13 +148,24 @@ class Tally:
             sizes = [self.diameters.of_tree(rows, self._date_column) for rows in rows_of_trees]
             self._fill_diameters(trees, _with_leaps_flagged(sizes))
         if self.plots.column:
-            groups = [*rows_of_trees, *([row] for row in plot_rows)]
+            groups = [*rows_of_trees, *([row] for row in self._in_a_survey(plot_rows))]
             records = [self.plots.record(self._survey_of(rows), rows) for rows in groups]
             records += self._listed_plots(other_sheets, records)
             self._fill_plots(inventory, records)
 
     def _survey_of(self, rows: Sequence[Row]) -> str:
-        return next(filter(None, map(self.surveys.of, rows)), "") if self.surveys else ""
+        if not self.surveys:
+            return ""
+        return next(filter(None, map(self.surveys.of, rows)), self.surveys.only_name)
+
+    def _in_a_survey(self, plot_rows: Sequence[Row]) -> Iterator[Row]:
+        for row in plot_rows:
+            if not self.surveys or self._survey_of([row]):
+                yield row
+            elif row.text(self.plots.column):
+                self._progress.notice(
+                    f"{row.where}: {self.surveys.column} is blank, so this plot is in no survey."
+                )
 
     def _plot_of(self, row: Row) -> tuple[str, ...]:
         is_in_one = row.text(self.plots.column)
@@ -167,10 +192,12 @@ class Tally:
         self, sheets: Sequence[Sheet], of_trees: Sequence[PlotRecord | None]
     ) -> list[PlotRecord]:
         """From a workbook's sheet of plots, which is known by its column of areas."""
-        known = defaultdict(set)
+        surveys_of = defaultdict(set)
         for stocked in filter(None, of_trees):
-            known[next(reversed(stocked.places.values()))].add(stocked.survey)
-        every_survey = sorted({survey for own in known.values() for survey in own})
+            surveys_of[stocked.number].add(stocked.survey)
+        every_survey = {survey for own in surveys_of.values() for survey in own}
+        # Of several surveys, nothing says which found a plot empty.
+        if_empty = every_survey if len(every_survey) == 1 else set()
         listed = []
         for sheet in sheets:
             headers = Headers.of(sheet)
@@ -182,8 +209,7 @@ class Tally:
             surveys = self.surveys and survey_column.named_surveys(headers, sheet.rows, options)
             for row in sheet.rows:
                 if record := columns.record("", [row]):
-                    # Of several surveys, nothing says which found an unlisted plot empty.
-                    own = known.get(row.text(columns.column), every_survey * (not every_survey[1:]))
+                    own = surveys_of.get(record.number, if_empty)
                     names = [surveys.of(row)] if surveys else sorted(own)
                     listed += [replace(record, survey=name) for name in names]
         return listed
