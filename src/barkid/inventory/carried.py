@@ -44,8 +44,7 @@ def carry_in_columns(inventory: Inventory) -> None:
     if any(
         it.diameters_cm != again.diameters_cm for it, again in zip(trees, saved.trees, strict=True)
     ):
-        stems = (" + ".join(map(_number, tree.diameters_cm)) for tree in trees)
-        _set_column(inventory, known.STEMS_DBH, list(stems))
+        _set_column(inventory, known.STEMS_DBH, [stems_as_text(it.diameters_cm) for it in trees])
     if [it.plot for it in trees] != [it.plot for it in saved.trees]:
         _set_column(inventory, known.SAMPLE_PLOT, [tree.plot for tree in trees])
     if (areas := _areas(inventory)) != _areas(saved):
@@ -58,6 +57,11 @@ def carry_in_columns(inventory: Inventory) -> None:
         # The first tree of each survey holds them.
         cells = [SEVERAL.join(entries.pop(tree.survey, [])) for tree in trees]
         _set_column(inventory, known.EMPTY_PLOTS, cells)
+
+
+def stems_as_text(diameters_cm: Sequence[float]) -> str:
+    """A cell that `parse_diameters` reads as these stems, such as `31.5 + 12`."""
+    return " + ".join(map(_number, diameters_cm))
 
 
 def _headers(inventory: Inventory, where: str) -> Headers:

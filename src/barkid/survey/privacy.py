@@ -66,7 +66,7 @@ def for_sharing(
 def without_positions(result: R, withholder: Withholder) -> R:
     """The same result, with any coordinates in its names, cells and messages marked out."""
     changes: dict[str, object] = {
-        "warnings": list(map(withholder.name, result.warnings)),
+        "warnings": [withholder.note(withholder.name(it)) for it in result.warnings],
         "error": result.error and withholder.name(result.error),
     }
     if isinstance(result, TreeResult):

@@ -40,6 +40,10 @@ _OF_ANOTHER_TABLE = re.compile(r"(tree|parent)(fk|fid|id|key|index|nr|code|ref|(
 _OF_TREES = re.compile(r"(?<![a-z])trees?(_\d+)?$", re.IGNORECASE)
 
 
+class NoPhotoColumnError(DataError):
+    """The table names no photos. `read_tally_sheet` can still read its trees."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """How a table's sheets make up trees and photos."""
@@ -127,7 +131,7 @@ def _photo_sheets(
     if not (found or needs_photos):
         found = {sheet: [] for sheet in _of_trees(allowed, options) or allowed}
     if not found:
-        raise DataError(
+        raise NoPhotoColumnError(
             f"{table} has no column of photos: name one `photos`, or give --photo-column. "
             f"Its columns: {some(everything.columns, 20)}. If the photos are in a second table, "
             "give --child-table; from KoBoToolbox, export xlsx, since its CSV omits repeat groups."

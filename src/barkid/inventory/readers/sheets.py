@@ -32,6 +32,8 @@ _SPREADSHEET_DATE = re.compile(
     rf"|\d\d?[-. /]+{_MONTH}(?:[-. /]+\d+)?|{_MONTH}[-. /]+\d\d?",
     re.IGNORECASE,
 )
+# xlsx spells out control characters, and the underscore of text that only looks like one.
+_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F)_")
 _MERGED_CELL = re.compile(rb"<(?:\w+:)?mergeCell\s[^>]*?ref=[\"']([A-Z\d:]+)")
 
 
@@ -243,7 +245,7 @@ def _excel_text(cell: object) -> str:
     if isinstance(value, int | float) and text.isdecimal():
         shown = getattr(cell, "number_format", "")
         return text.zfill(len(shown) if set(shown) == {"0"} else 0)
-    return text
+    return _ESCAPED.sub(lambda it: chr(int(it[1], 16)), text) if "_x" in text else text
 
 
 def _text_of(value: object) -> str:

@@ -69,25 +69,22 @@ def surveys_by_year(
     return None
 
 
-def surveys_by_date(
-    column: str,
-    measured: Sequence[Row],
-    rows: Sequence[Row],
-    subject_of: Callable[[Row], Hashable],
-    options: TableOptions,
-) -> SurveyColumn | None:
-    """Seasons of field work, if trees or plots were `measured` in more than one.
-
-    `subject_of` gives a row's plot, or its tree where there are no plots.
-    """
-    dates = read_dates(filled_cells(column, rows), column, options.date_order, SILENT)
-    if len(set((season_of := _seasons(dates.values())).values())) < 2:
+def seasons_in(column: str, rows: Sequence[Row], date_order: str | None) -> SurveyColumn | None:
+    """The seasons of field work that a column's dates fall into, if there are several."""
+    dates = read_dates(filled_cells(column, rows), column, date_order, SILENT)
+    season_of = _seasons(dates.values())
+    if len(set(season_of.values())) < 2:
         return None
-    seasons = SurveyColumn(column, {cell: season_of[day] for cell, day in dates.items()})
+    return SurveyColumn(column, {cell: season_of[day] for cell, day in dates.items()})
+
+
+def are_surveys(
+    seasons: SurveyColumn, measured: Sequence[Row], subject_of: Callable[[Row], Hashable]
+) -> bool:
+    """Whether anything was `measured` in two of them. `subject_of` gives a row's plot or tree."""
     sizes = Counter(filter(None, map(seasons.of, measured)))
     large = {name for name, size in sizes.items() if size >= _SMALLEST_SHARE * sizes.total()}
-    counted = [row for row in measured if seasons.of(row) in large]
-    return seasons if _recurring(counted, subject_of, seasons.of) else None
+    return _recurring([row for row in measured if seasons.of(row) in large], subject_of, seasons.of)
 
 
 def are_seasons_apart(first: str, second: str) -> bool:

@@ -69,15 +69,17 @@ class Tally:
             return years
         if not (self._date_column and self.diameters.measurements):
             return None
+        if not (seasons := survey_column.seasons_in(self._date_column, rows, options.date_order)):
+            return None
         # A diameter that is copied to the row of a later photo is no new measurement.
         sizes = {
             (self._tree_of(row), *(it.in_row(row) for it in self.diameters.measurements)): row
-            for row in sorted(rows, key=Row.reader(self._date_column))
+            for row in sorted(rows, key=seasons.of)
             if self.diameters.are_filled(row)
         }
         subject_of = self._plot_of if self.plots.column else self._tree_of
-        return survey_column.surveys_by_date(
-            self._date_column, list(sizes.values()), rows, subject_of, options
+        return (
+            seasons if survey_column.are_surveys(seasons, [*sizes.values()], subject_of) else None
         )
 
     @property
