@@ -66,14 +66,14 @@ def two_commands():
 
 def speed():
     photo = next(iter(commonest(1).values()))[0].read_bytes()
-    for species in (2, 40):
+    for species in (2, 20):
         # Bytes after a JPEG's end make it another file, of the size that Pl@ntNet sends.
         photos = {
             f"Arbor no{it}": [(photo + b"%d %d" % (it, n)).ljust(100_000) for n in range(150)]
             for it in range(species)
         }
         with gathered(photos) as (_, run):
-            print(f"{150 * species:,} photos: {run.seconds:.1f} s, {run.megabytes:.0f} MB")
+            print(f"{150 * species:,} photos: {run.seconds:.1f} s")
 
 
 def features_of(paths, backbone):

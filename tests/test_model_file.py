@@ -10,6 +10,7 @@ from PIL import Image
 from support import drawn
 
 import barkid
+from barkid.learning.adding import recall
 from barkid.model.file import BUILTIN, ModelFile
 
 
@@ -109,3 +110,18 @@ def test_the_language_picks_the_common_name(model, sure_photos):
     assert result.common_name == "আম"
     with pytest.raises(barkid.DataError, match="bn, en"):
         model.identify(sure_photos["furrowed"][0], language="fr")
+
+
+def test_format_2_opens_with_its_photos_as_the_users_own(fitted, tmp_path):
+    old = tmp_path / "old.barkid"
+    with zipfile.ZipFile(fitted) as source, zipfile.ZipFile(old, "w") as target:
+        card, memory = (json.loads(source.read(it)) for it in ("card.json", "memory.json"))
+        for part in [card, card["estimate"], *card["labels"], *memory["photos"]]:
+            for key in ("gathered", "on_gathered", "own", "synonyms", "author", "licence"):
+                part.pop(key, None)
+        changed = {"card.json": card | {"format_version": 2}, "memory.json": memory}
+        for name in source.namelist():
+            content = json.dumps(changed[name]) if name in changed else source.read(name)
+            target.writestr(name, content)
+    assert barkid.load(old).card.labels == barkid.info(fitted).labels
+    assert recall(ModelFile(old))[0].sample.credit is None

@@ -98,7 +98,7 @@ def _resolve_all(
                 raise _service_is_down(str(error)) from error
         else:
             failed_in_a_row = 0
-            first = wanted.setdefault(fold(taxon.name), Wanted(taxon, english_name=names[name]))
+            first = wanted.setdefault(taxon.key, Wanted(taxon, english_name=names[name]))
             first.asked_as.append(name)
             if fold(name) != fold(first.taxon.name):
                 progress.notice(f"{name} is gathered as {first.taxon.name}, as GBIF names it.")

@@ -50,14 +50,9 @@ class FeatureSet:
     bank: Bank | None = None
 
     def head(self, rows: Indices) -> TextureHead:
-        weights = self.weights(rows)
-        return fit_texture_head(self.features, self.targets, rows, self.labels, self.bank, weights)
-
-    def weights(self, rows: Indices) -> Matrix:
-        """How much each photo counts in a head that learns from `rows`."""
         weights = np.ones(len(self.entries))
         weights[rows] = photo_weights([self.entries[row].sample for row in rows])
-        return weights
+        return fit_texture_head(self.features, self.targets, rows, self.labels, self.bank, weights)
 
     def rows(self, *splits: str | None) -> Indices:
         return np.flatnonzero([entry.sample.split in splits for entry in self.entries])

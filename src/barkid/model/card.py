@@ -113,6 +113,6 @@ class Card(Part, frozen=True, kw_only=True):
     @property
     def backbone_credit(self) -> str:
         """What a new model on its backbone owes. `fit` teaches the backbone nothing."""
-        if self.made_by == "train":
+        if self.made_by == "train" or not self.gathered:
             return self.credit
-        return self.credit.partition(GATHERED_CREDIT)[0].strip()
+        return self.credit.rpartition(GATHERED_CREDIT)[0].strip()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     hash: str
     signature: str
     label: str

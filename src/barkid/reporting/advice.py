@@ -34,7 +34,7 @@ def what_it_is_good_for(card: Card) -> str:
     if estimate.on_gathered:
         return (
             "It names trees by itself, but it earned that on other people's photos from the web. "
-            "Your forest may differ, so check its names until you have added trees of your own."
+            "Your forest may differ, so check its names until it has enough of your own trees."
         )
     if trees := estimate.by_tree:
         return (
