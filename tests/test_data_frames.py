@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from support import Notes, read_trees, touch
 
-from barkid import DataError, TableOptions
+import barkid
+from barkid import DataError, SurveyOptions, TableOptions
 from barkid.inventory.frames import as_table, as_tables
 from barkid.inventory.read import read_labelled
 from barkid.inventory.readers.names import read_names
@@ -54,6 +55,17 @@ def test_a_frame_as_data_with_a_frame_of_photos(frame):
         ("Oak", 2),
         (None, 1),
     ]
+
+
+def test_public_functions_take_frames(labelled, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(labelled)
+    paths = sorted(path.relative_to(labelled) for path in labelled.rglob("*.jpg"))
+    rows = [(str(path.parent), path, path.parts[0], 20.5) for path in paths]
+    frame = pandas.DataFrame(rows, columns=["tree", "path", "label", "dbh_cm"])
+    barkid.split_data(frame, tmp_path / "split.csv")
+    assert len(pandas.read_csv(tmp_path / "split.csv")) == len(paths)
+    (result,) = barkid.identify_trees(".", SurveyOptions(trees=frame[:1]), model=model)
+    assert (result.tree, result.error, result.columns) == (rows[0][0], None, {"dbh_cm": "20.5"})
 
 
 def test_a_frame_of_names():

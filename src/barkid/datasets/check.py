@@ -10,7 +10,7 @@ from barkid.datasets.dataset import load_dataset
 from barkid.datasets.duplicates import duplicate_sets
 from barkid.datasets.scan import Entry, Unreadable, examine, scan
 from barkid.datasets.suspicions import Shortcut, shortcuts, similar_labels
-from barkid.files import PathLike
+from barkid.inventory.frames import Table, as_table
 from barkid.inventory.options import TableOptions
 from barkid.photos import quality
 from barkid.photos.facts import Facts
@@ -70,9 +70,10 @@ EXAMPLES_PER_LABEL = 4
 
 
 def check_data(
-    data: PathLike, *, table: TableOptions | None = None, progress: Progress = QUIET
+    data: Table, *, table: TableOptions | None = None, progress: Progress = QUIET
 ) -> DataCheck:
     """Read every photo of a data set, and list what is wrong with it."""
+    data = as_table(data)
 
     def read(path: Path) -> tuple[Facts, list[str]]:
         facts, photo = examine(path, quality.SIDE)

@@ -13,6 +13,7 @@ from barkid.datasets.partition import capture_order, partition
 from barkid.datasets.scan import Entry, Unreadable, examine, scan
 from barkid.errors import DataError, OutputError
 from barkid.files import PathLike, relative_to, write_whole
+from barkid.inventory.frames import Table, as_table
 from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
 from barkid.outputs import claim_output
@@ -37,7 +38,7 @@ class SplitResult:
 
 
 def split_data(
-    data: PathLike,
+    data: Table,
     output: PathLike,
     *,
     by: By = "auto",
@@ -49,6 +50,7 @@ def split_data(
     progress: Progress = QUIET,
 ) -> SplitResult:
     """Write a stratified, seeded split. `shares` are those of train, val and test."""
+    data = as_table(data)
     output = Path(output)
     parts = _parts(shares, folds)
     if by not in get_args(By) or seed < 0:

@@ -15,6 +15,7 @@ from barkid.deployment.runtimes import RUNTIMES
 from barkid.deployment.trial_photos import drawn_photos, labelled_photos
 from barkid.errors import BarkidError, DataError, ModelError
 from barkid.files import PathLike
+from barkid.inventory.frames import Table, as_table
 from barkid.inventory.options import TableOptions
 from barkid.model.runtime import Model, as_model
 from barkid.parallel import core_count
@@ -67,13 +68,14 @@ class Benchmark(msgspec.Struct, frozen=True):
 def bench(
     model: Model | PathLike | None = None,
     *,
-    data: PathLike | None = None,
+    data: Table | None = None,
     threads: Sequence[int] = (),
     runs: int = TIMED_RUNS,
     table: TableOptions | None = None,
     progress: Progress = QUIET,
 ) -> Benchmark:
     """Without `data` there is no accuracy, and drawn pictures set the ranges for int8."""
+    data = as_table(data)
     threads = threads or [number for number in USUAL_THREADS if number <= core_count()]
     if min(*threads, runs) < 1:
         raise DataError("Threads and runs must be at least 1.")

@@ -13,6 +13,7 @@ from barkid.deployment.runtimes import require_litert
 from barkid.deployment.trial_photos import drawn_photos, labelled_photos
 from barkid.errors import DataError, ModelError, OutputError
 from barkid.files import PathLike, write_bytes
+from barkid.inventory.frames import Table, as_table
 from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
 from barkid.inventory.readers.species_list import read_species_list
@@ -51,8 +52,8 @@ def export(
     to: str,
     model: Model | PathLike | None = None,
     precision: str = "fp32",
-    data: PathLike | None = None,
-    species: PathLike | None = None,
+    data: Table | None = None,
+    species: Table | None = None,
     collect_only: bool = False,
     table: TableOptions | None = None,
     replace: bool = False,
@@ -60,11 +61,12 @@ def export(
     progress: Progress = QUIET,
 ) -> ExportResult:
     """`replace` overwrites an earlier export. `force` does too, and accepts a failed check."""
+    data, species = as_table(data), as_table(species)
     path, replace = Path(output), replace or force
     _check_choices(to, precision, data, for_web=bool(species or collect_only))
     if collect_only and (model or data):
         raise DataError("An app that only collects has no model: drop --model and --data.")
-    names = read_species_list(Path(species), table.encoding if table else None) if species else []
+    names = read_species_list(species, table.encoding if table else None) if species else []
     if collect_only:
         with _claim(path, to, [], replace):
             return ExportResult(path, site.write_site(path, names, {}), None, [])

@@ -14,6 +14,7 @@ from barkid.gathering.results import GatherResult, UnresolvedName
 from barkid.gathering.service import RESUME_ADVICE, RefusedError, Service, UnavailableError
 from barkid.gathering.taxa import resolve
 from barkid.gathering.workers import Workers
+from barkid.inventory.frames import DataFrame, Table, as_table
 from barkid.inventory.readers.species_list import read_scientific_names
 from barkid.inventory.trees import is_answer
 from barkid.progress import QUIET, Progress
@@ -26,7 +27,7 @@ MOST_FAILED_IN_A_ROW = 4
 
 
 def gather(
-    species: PathLike | Iterable[str],
+    species: Table | Iterable[str],
     output: PathLike,
     *,
     per_species: int = 150,
@@ -56,10 +57,12 @@ def gather(
 
 
 def _listed_names(
-    species: PathLike | Iterable[str], encoding: str | None, progress: Progress
+    species: Table | Iterable[str], encoding: str | None, progress: Progress
 ) -> dict[str, str]:
     """Each name once, with its English name where it has one."""
-    if not isinstance(species, str | os.PathLike):
+    if isinstance(species, DataFrame):
+        names = dict.fromkeys(read_scientific_names(as_table(species)), "")
+    elif not isinstance(species, str | os.PathLike):
         names = dict.fromkeys(filter(None, map(tidy, species)), "")
     elif Path(species).is_file():
         names = dict.fromkeys(read_scientific_names(Path(species), encoding), "")

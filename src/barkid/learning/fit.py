@@ -13,6 +13,7 @@ from barkid.datasets.partition import capture_order
 from barkid.datasets.scan import Entry, Unreadable, fit_to_learn, report_unreadable
 from barkid.errors import DataError, ModelError, PhotoError
 from barkid.files import PathLike
+from barkid.inventory.frames import Table, as_table
 from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
 from barkid.learning import gathered, training_set
@@ -68,12 +69,12 @@ class FitResult:
 
 
 def fit(
-    data: PathLike,
+    data: Table,
     output: PathLike,
     *,
     backbone: PathLike | None = None,
     add_to: PathLike | None = None,
-    names: PathLike | None = None,
+    names: Table | None = None,
     language: str | None = None,
     weights: PathLike | None = None,
     bank: PathLike | None = None,
@@ -86,6 +87,7 @@ def fit(
 
     `bank` is `none`, or a file to use in place of barkid's own bank of other barks.
     """
+    data, names = as_table(data), as_table(names)
     output, encoding = Path(output), table.encoding if table else None
     inputs = named_files(data, table)
     inputs += [Path(each) for each in (backbone, add_to, names, bank, BUILTIN) if each]

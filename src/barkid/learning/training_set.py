@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -56,7 +55,7 @@ def name_labels(
             photos[sample.label].append(sample)
     spellings = sorted(label for label in photos if not is_other(label))
     known = {label.label: label for label in earlier}
-    names = read_names(Path(table), spellings, progress, encoding) if table else {}
+    names = read_names(table, spellings, progress, encoding) if table else {}
     labels = []
     for spelling in spellings:
         old = with_gathered_names(known.get(spelling) or Label(label=spelling), photos[spelling])

@@ -76,7 +76,7 @@ def without_positions(result: R, withholder: Withholder) -> R:
             name: cell if name == STEMS_DBH else withholder.note(cell)
             for name, cell in result.columns.items()
         }
-        for name in ("species", "recorded_species", "confirmed_species"):
+        for name in ("species", "recorded_species", "confirmed_species", "confirmed_as"):
             changes[name] = (typed := getattr(result, name)) and withholder.note(typed)
     return msgspec.structs.replace(result, **changes)
 

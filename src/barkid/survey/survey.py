@@ -1,6 +1,5 @@
 """One run of `identify` or `suggest`: from an inventory to a result for each tree or photo."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ import msgspec
 
 from barkid.errors import DataError
 from barkid.files import PathLike
+from barkid.inventory.frames import Table, as_tables
 from barkid.inventory.options import Purpose, TableOptions
 from barkid.inventory.position import FAR_FROM_PHOTOS
 from barkid.inventory.read import read_photos, read_survey
@@ -37,7 +37,7 @@ Positions = Literal["table", "photos", "none"]
 class SurveyOptions:
     """How photos become trees, and what their results hold."""
 
-    trees: PathLike | Sequence[PathLike] | None = None
+    trees: Table | Sequence[Table] | None = None
     """`folders`, `bursts` or a table, or a list of those. With None, a row is a photo."""
     table: TableOptions = field(default_factory=TableOptions)
     gap: float = DEFAULT_GAP_SECONDS
@@ -53,9 +53,7 @@ class SurveyOptions:
     @property
     def sources(self) -> list[PathLike]:
         """`trees`, as a list."""
-        if isinstance(self.trees, str | os.PathLike):
-            return [self.trees] if self.trees else []
-        return list(self.trees or ())
+        return as_tables(self.trees)
 
 
 class Survey:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from barkid.datasets.dataset import load_dataset
 from barkid.errors import OutputError
 from barkid.files import PathLike
+from barkid.inventory.frames import Table, as_table
 from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
 from barkid.learning.extras import require_pytorch
@@ -22,18 +23,19 @@ if TYPE_CHECKING:
 
 
 def train(
-    data: PathLike,
+    data: Table,
     output: PathLike,
     *,
     recipe: PathLike = "barknet-lite",
     overrides: Iterable[str] = (),
-    names: PathLike | None = None,
+    names: Table | None = None,
     device: str = "auto",
     table: TableOptions | None = None,
     force: bool = False,
     progress: Progress = QUIET,
 ) -> "TrainResult":
     """Train a network, or resume the run that `output` holds."""
+    data, names = as_table(data), as_table(names)
     settings = load_recipe(str(recipe), overrides)
     require_pytorch()
     from barkid.training.finish import finish

@@ -3,12 +3,12 @@
 import ipaddress
 import socket
 from contextlib import suppress
-from pathlib import Path
 
 import uvicorn
 
 from barkid.errors import BarkidError
 from barkid.files import PathLike
+from barkid.inventory.frames import Table, as_table
 from barkid.inventory.readers.species_list import read_species_list
 from barkid.model.runtime import Model, as_model
 from barkid.progress import QUIET, Progress
@@ -20,11 +20,12 @@ def serve(
     *,
     port: int = 8765,
     host: str = "127.0.0.1",
-    species: PathLike | None = None,
+    species: Table | None = None,
     progress: Progress = QUIET,
 ) -> None:
     """Until it is interrupted. Port 0 takes any that is free."""
-    app = create_app(as_model(model), read_species_list(Path(species)) if species else [], host)
+    species = as_table(species)
+    app = create_app(as_model(model), read_species_list(species) if species else [], host)
     is_ipv6 = ":" in host
     try:
         family = socket.AF_INET6 if is_ipv6 else socket.AF_INET
