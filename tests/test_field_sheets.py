@@ -224,6 +224,8 @@ def test_only_a_row_with_nothing_of_a_tree_is_an_empty_plot(read):
         ("plot_area_m2", ["1,000", ""], 1000),
         ("Plot size (m²)", ["314.159", "314.159"], 314.16),
         ("plot area", ["400", "400"], 400),
+        ("plot area in sq m", ["4.005E+02", "400\uff0e5"], 400.5),
+        ("plot_area_m2", ["20-30", ""], None),
         ("plot area", ["0.1", "0.1"], 1000),
         ("plot area", ["4", "4"], None),
         ("plot_area_m2", ["400", "100"], None),

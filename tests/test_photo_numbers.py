@@ -59,7 +59,7 @@ def card(tmp_path_factory):
         ("1001-02, 1007 and 1014-1015", [1001, 1002, 1007, 1014, 1015]),
         ("999-1000", [999, 1000]),
         *((cell, [9998, 9999, 1, 2]) for cell in ("9998-0002", "9998-2", "IMG_9998 - IMG_0002")),
-        *((cell, [1003]) for cell in ("1003", "1003.0", "IMG_1003", "1003-1003")),
+        *((cell, [1003]) for cell in ("1003", "1003.0", "1,003", "1 003", "IMG_1003", "1003-1003")),
     ],
 )
 def test_a_cell_of_numbers_gives_its_photos(card, tmp_path, cell, expected):
@@ -75,8 +75,7 @@ def test_a_cell_of_numbers_gives_its_photos(card, tmp_path, cell, expected):
         ("1001-10005", "9,005 photos"),
         ("9997-8", "could end at 9998 or at 0008"),
         ("1001, 02", "write each number in full"),
-        ("1,001", "one number or two"),
-        ("1001.1002", "one number or two"),
+        ("1001.1002", "has decimals"),
         ("05-Jan", "is a date"),
         ("1/5/2026", "is a date"),
         ("1001-1003?", "is not a photo's name, a number or a range"),

@@ -15,7 +15,7 @@ from barkid.deployment.runtimes import RUNTIMES
 from barkid.deployment.trial_photos import drawn_photos, labelled_photos
 from barkid.errors import BarkidError, DataError, ModelError
 from barkid.files import PathLike
-from barkid.inventory.frames import Table, as_table
+from barkid.inventory.frames import DataFrame, as_table
 from barkid.inventory.options import TableOptions
 from barkid.model.runtime import Model, as_model
 from barkid.parallel import core_count
@@ -68,7 +68,7 @@ class Benchmark(msgspec.Struct, frozen=True):
 def bench(
     model: Model | PathLike | None = None,
     *,
-    data: Table | None = None,
+    data: PathLike | DataFrame | None = None,
     threads: Sequence[int] = (),
     runs: int = TIMED_RUNS,
     table: TableOptions | None = None,

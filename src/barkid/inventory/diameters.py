@@ -2,12 +2,11 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from barkid.inventory.readers.sheets import is_blank, is_spreadsheet_date
+from barkid.inventory.readers.sheets import is_blank, is_spreadsheet_date, plain_figures
 from barkid.text import tidy
 
 CHECK_DIAMETER = "check its diameter"
@@ -111,8 +110,8 @@ def parse_diameters(text: str, notation: Notation = Notation()) -> Diameters:
 def _lengths_cm(text: str, notation: Notation) -> tuple[list[float], str]:
     if is_spreadsheet_date(text):
         raise _UnreadableError("is a date, which a spreadsheet may have made of two stems")
-    text = unicodedata.normalize("NFKC", re.sub("(?=[\u00bc-\u00be])", " ", text))
-    text = tidy(text).casefold().replace("\u066b", ".").replace("\u2044", "/")
+    text = re.sub("(?=[¼½¾])", " ", text)  # Or 31½ would become 311/2.
+    text = tidy(plain_figures(text)).casefold().replace("\u2044", "/")
     text = _FRACTION.sub(lambda it: str(int(it[1]) + int(it[2]) / int(it[3])), text)
     if notation.unit == "mm" and _THOUSANDS.fullmatch(text):
         text = re.sub(r"\D", "", text)

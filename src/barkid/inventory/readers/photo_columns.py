@@ -63,7 +63,8 @@ def number_columns(sheet: Sheet, options: TableOptions) -> list[str]:
         return []
     if first := _headed(sheet, _FIRST):
         return first + _headed(sheet, _LAST)
-    return [it for it in _headed(sheet, _OF_NUMBERS) if filled_cells(it, sheet.rows)]
+    headed = _headed(sheet, _OF_NUMBERS)
+    return [it for it in headed if filled_cells(it, sheet.rows) or not sheet.rows]
 
 
 def photo_span(sheet: Sheet, columns: list[str], options: TableOptions) -> PhotoSpan | None:

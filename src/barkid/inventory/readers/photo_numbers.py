@@ -6,6 +6,7 @@ the tree and in a notice, and stops nothing, so that one run shows all that ther
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -180,11 +181,11 @@ class PhotoNumbers:
 
     def _start(self, written: str, row: Row) -> tuple[PhotoRange, Roll] | None:
         """None unless the cell is one number, or one file's name."""
-        try:
-            is_single = ranges.split_list(written) == [written] and not ranges.as_range(written)
-        except RangeError:
-            is_single = False
-        single = self._as_file(written, row) or (ranges.as_single(written) if is_single else None)
+        single = self._as_file(written, row)
+        with suppress(RangeError):  # `listed` will report it.
+            items = [] if single else ranges.split_list(written)
+            if len(items) == 1 and not ranges.as_range(items[0]):
+                single = ranges.as_single(items[0])
         return (single, self._roll(single, row)) if single else None
 
     def _between(self, numbers: PhotoRange, roll: Roll, written: str, doubts: list[str]) -> Found:

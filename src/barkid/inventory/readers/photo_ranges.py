@@ -5,7 +5,7 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from barkid.inventory.readers.sheets import is_spreadsheet_date
+from barkid.inventory.readers.sheets import is_spreadsheet_date, plain_figures
 from barkid.photos.finder import is_photo_name
 
 MAX_PHOTOS_IN_A_RANGE = 100
@@ -15,7 +15,8 @@ COUNTER_WRAPS_AT = 10_000
 _LONGEST_CELL = 2000
 _BETWEEN_RANGES = re.compile(r"\s*(?:[,;|&+\n]|\band\b)\s*|(?<=\d) +(?=[^\W\d]*\d[^/\\]*$)")
 _THROUGH = re.compile(r" *(?:[-\u2010-\u2015\u2212]+>?|[~\u2192]|\.{2,3}|(?<=[\d ])to(?=[\d ])) *")
-_GROUPED_DIGITS = re.compile(r"(?<!\d)\d[,.]\d{3}(?!\d)|\d\.\d*[1-9]\d*$")
+_THOUSANDS = re.compile(r"(?<![\w,.])([1-9])[,. ](\d{3})(?![\d/\\])")
+_DECIMALS = re.compile(r"\d+\.\d*[1-9]\d*")
 _COPY = re.compile(r" ?\(\d+\)$|~\d+$")
 # Panasonic and Olympus put a folder's number, or the date, straight before the counter.
 _NAME = re.compile(r"(?P<prefix>P[\dA-C]\d\d(?=\d{4}$)|(?:.*\D)?)(?P<digits>\d{1,18})(?P<rest>\D*)")
@@ -77,8 +78,9 @@ def split_list(cell: str) -> list[str]:
         )
     if len(cell) > _LONGEST_CELL:
         raise RangeError("is too long for a list of photos")
-    if _GROUPED_DIGITS.search(cell):
-        raise RangeError("could be one number or two: write 1001 for one, and 1; 2 for two")
+    cell = _THOUSANDS.sub(r"\1\2", plain_figures(cell))
+    if _DECIMALS.fullmatch(cell):
+        raise RangeError("has decimals, which a spreadsheet may have made of a list: put ; between")
     return list(filter(None, _BETWEEN_RANGES.split(cell.strip(" ."))))
 
 

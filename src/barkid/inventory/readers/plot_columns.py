@@ -10,10 +10,10 @@ from barkid.inventory.identity import joined_name, spellings
 from barkid.inventory.options import TableOptions
 from barkid.inventory.readers import headers as known
 from barkid.inventory.readers.headers import Headers
-from barkid.inventory.readers.sheets import Row, column_key, filled_cells
+from barkid.inventory.readers.sheets import Row, column_key, filled_cells, plain_figures
 from barkid.inventory.trees import Plot
 from barkid.progress import SILENT, Progress
-from barkid.text import count, some
+from barkid.text import count, fold, some
 
 M2_PER_UNIT = {"m2": 1.0, "ha": 10_000.0, "ac": 4046.8564224}
 USUAL_M2 = (1, 1_000_000)
@@ -30,7 +30,7 @@ _AREA_HEADER = re.compile(
 )
 # A bare `area` is as often the name of a place.
 _LAST_RESORT_HEADER = re.compile(rf"area[(\[]?(?:in)?(?:{_UNIT})[)\]]?")
-_UNIT_IN_HEADER = re.compile(rf"(?:area|size|[ _(\[])({_UNIT})[)\]]?$")
+_UNIT_IN_HEADER = re.compile(rf"(?:area|size|[(\[])(?:in)?({_UNIT})[)\]]?$")
 _AREA = re.compile(rf"({_NUMBER})({_UNIT})?")
 _SIDES = re.compile(rf"({_NUMBER})m?[x\u00d7*]({_NUMBER})m")
 # 1,250 and 10.000 are thousands of square metres, while 314.159 is not.
@@ -160,7 +160,7 @@ def _areas(
 
 def area_m2(cell: str, unit: str) -> float | None:
     """Such as `400`, `0,04 ha` or `20 x 25 m`. None for what is no plot's area."""
-    text = column_key(cell.replace(".", ",")) if not cell.startswith("-") else ""
+    text = fold(plain_figures(cell)).replace(".", ",").rstrip(",").replace("sq,", "sq")
     if sides := _SIDES.fullmatch(text):
         area = math.prod(float(side.replace(",", ".")) for side in sides.groups())
     elif written := _AREA.fullmatch(text):
@@ -208,6 +208,12 @@ def _area_column(headers: Headers, options: TableOptions) -> str | None:
     return next(found, None)
 
 
+def _unit_in(header: str) -> str | None:
+    """At its end, as in `plot area (sq m)` or `Fläche_ha`."""
+    said = _UNIT_IN_HEADER.search(column_key(header))
+    return _UNIT_SPELLINGS.get(said[1] if said else column_key(re.split("[ _]", header)[-1]))
+
+
 def _area_unit(
     column: str, headers: Headers, rows: Sequence[Row], options: TableOptions, progress: Progress
 ) -> str | None:
@@ -215,12 +221,13 @@ def _area_unit(
         return "m2"
     if options.plot_area_unit and options.plot_area_column:
         return options.plot_area_unit
-    key = column_key(headers.proper[column].replace(" ", "(").replace("_", "("))
-    if said := _UNIT_IN_HEADER.search(key) or _UNIT_IN_HEADER.search(column_key(column)):
-        return _UNIT_SPELLINGS[said[1]]
+    if said := _unit_in(headers.proper[column]):
+        return said
     if options.plot_area_unit:
         return options.plot_area_unit
-    bare = {it for it in filled_cells(column, rows) if re.fullmatch(_NUMBER, it)}
+    bare = {
+        it for it in map(plain_figures, filled_cells(column, rows)) if re.fullmatch(_NUMBER, it)
+    }
     if not bare:
         return "m2"
     values = [area_m2(it, "m2") or float(it.replace(",", ".")) for it in bare]

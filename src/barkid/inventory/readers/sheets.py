@@ -4,11 +4,13 @@ import csv
 import datetime
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -26,6 +28,7 @@ MAX_ROWS = 2_000_000
 HEADER_WITHIN_ROWS = 30
 DELIMITERS = ",;\t|"
 _TOTALS = ("total", "totals", "grandtotal", "sum")
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][+-]\d\d?")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _SPREADSHEET_DATE = re.compile(
     rf"\d{{4}}-\d\d-\d\d(?:[T ]\d\d:.*)?|\d\d?([/.-])\d\d?\1\d{{4}}"
@@ -106,6 +109,12 @@ def filled_cells(column: str, rows: Iterable[Row]) -> list[str]:
 def is_blank(text: str) -> bool:
     """As R, QGIS and Excel write an empty cell."""
     return text.upper() in ("", "NA", "N/A", "#N/A", "NAN", "NULL", "-")
+
+
+def plain_figures(text: str) -> str:
+    """With ordinary digits and signs, and 31.5 for a spreadsheet's 3.15E+01."""
+    text = unicodedata.normalize("NFKC", text).replace("\u066b", ".")
+    return f"{Decimal(text.replace(',', '.')):f}" if _SCIENTIFIC.fullmatch(text) else text
 
 
 def is_spreadsheet_date(text: str) -> bool:
