@@ -4,9 +4,9 @@ import math
 import random
 
 import pytest
-from support import Notes, touch, write_text, write_xlsx
+from support import Notes, read_csv, touch, write_text, write_xlsx
 
-from barkid import DataError, TableOptions
+from barkid import DataError, SurveyOptions, TableOptions, write_survey
 from barkid.inventory.diameters import CHECK_DIAMETER, Notation, parse_diameters
 from barkid.inventory.options import Purpose
 from barkid.inventory.read import read_survey
@@ -261,6 +261,12 @@ def test_a_form_gives_empty_plots_and_the_stems_of_its_repeat_group(read, tmp_pa
     assert not flagged(inventory)
 
 
+def test_a_plot_that_was_submitted_twice_is_pointed_out(read, tmp_path, notes):
+    write_text(tmp_path / "f-tree.csv", "tree,bark,PARENT_KEY,KEY\n1,1.jpg,a,a/1\n1,2.jpg,b,b/1\n")
+    assert len(read(write_text(tmp_path / "f.csv", "plot,KEY\nA,a\nA,b\n")).trees) == 2
+    assert "the same tree numbers in plot A" in notes.text
+
+
 def census(growth, first_photo=1, **constant):
     rows = (
         [1, tree, f"{tree + first_photo - 1}.jpg", 20 + tree + growth, *constant.values()]
@@ -375,3 +381,26 @@ def test_what_was_taken_is_said_and_can_be_chosen(read, notes):
     )
     inventory = read(table, diameter_columns=["size"], plot_columns=["none"])
     assert stand(inventory) == ([("", "", (30,))], set())
+
+
+def test_the_phones_exports_are_one_survey_with_plots_and_diameters(read, tmp_path):
+    header = "tree,path,confirmed_species,plot,diameter_cm,date,format,revision,deleted\n"
+    for phone, rows in enumerate(["a,,,P1,31.5,2026-03-14,1,1,\n", "b,,,P1,,2026-03-15,1,1,\n"]):
+        (tmp_path / f"phone{phone}").mkdir()
+        write_text(tmp_path / f"phone{phone}/barkid-trees.csv", header + rows)
+    inventory = read(tmp_path / "phone0", tmp_path / "phone1")
+    assert stand(inventory) == ([("", "P1", (31.5,)), ("", "P1", ())], {Plot("P1")})
+
+
+def test_a_survey_keeps_its_stand_through_each_format(read, tmp_path, model):
+    tables = [census(0) + "2,,,\n", "plot,tree,path,dbh\n1,1,4.jpg,10\n1,1,,10\n"]
+    inventory = read(*tables, diameter_unit="in")
+    options = SurveyOptions(
+        [tmp_path / "a.csv", tmp_path / "b.csv"], TableOptions(diameter_unit="in")
+    )
+    for name in ("results.csv", "results.xlsx"):
+        write_survey(tmp_path, tmp_path / name, options, model=model)
+        assert stand(read(tmp_path / name)) == stand(inventory)
+        together = read(tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / name)
+        assert stand(together) == stand(inventory)
+    assert [row["survey"] for row in read_csv(tmp_path / "results.csv")] == [*"aaab"]

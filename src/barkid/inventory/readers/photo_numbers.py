@@ -83,7 +83,7 @@ class PhotoNumbers:
         return (named.error == MISSING and self._numbers(written, row)) or Found((named,))
 
     def from_first_photos(self, cells: Sequence[tuple[str, Row]]) -> list[Found]:
-        """For a whole column of first photos, since each tree's end where the next one's begin."""
+        """For a whole column of first photos, as a tree's photos end at the next one's first."""
         starts = [self._start(written, row) for written, row in cells]
         openers = {shot for it in filter(None, starts) for shot in _first_shots(*it)}
         runs = [start and _run(*start, openers) for start in starts]
@@ -144,7 +144,8 @@ class PhotoNumbers:
         try:
             return self._each_range(written, row)
         except RangeError as error:
-            return self._refused(written, error)
+            is_a_name = is_photo_name(written) and " - " not in written
+            return None if is_a_name else self._refused(written, error)
 
     def _each_range(self, written: str, row: Row) -> Found | None:
         if is_photo_name(written) and not ranges.as_range(written) and "," not in written:

@@ -154,6 +154,7 @@ class Tally:
             records = [self.plots.record(self._survey_of(rows), rows) for rows in groups]
             records += self._listed_plots(other_sheets, records)
             self._fill_plots(inventory, records)
+            self._report_recounts(trees, rows_of_trees)
 
     def _survey_of(self, rows: Sequence[Row]) -> str:
         if not self.surveys:
@@ -227,6 +228,20 @@ class Tally:
             self._progress.notice(
                 f"{where}: {count(len(empty), 'plot has', 'plots have')} no tree, and will count "
                 f"as empty: {some(plot.name for plot in empty)}."
+            )
+
+    def _report_recounts(
+        self, trees: Sequence[Tree], rows_of_trees: Sequence[Sequence[Row]]
+    ) -> None:
+        """A form may be sent twice for one plot, as after a check of the crew's work."""
+        submissions = defaultdict(set)
+        for tree, rows in zip(trees, rows_of_trees, strict=True):
+            if tree.plot and (parent := rows[0].raw(PARENT_ID)):
+                submissions[tree.survey, tree.plot, tree.tag].add(parent)
+        if twice := {plot: None for (_, plot, _), own in submissions.items() if len(own) > 1}:
+            self._progress.notice(
+                f"{self._headers.where}: several submissions have the same tree numbers in plot "
+                f"{some(twice)}, and all are counted. If one repeats another, reject it."
             )
 
     def _carried_plots(self) -> list[Plot]:
