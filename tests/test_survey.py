@@ -60,7 +60,7 @@ def test_doubt_between_two_figs_gives_the_genus(roll, model):
     assert (figs.status, figs.species, figs.genus) == ("uncertain", None, "Ficus")
 
 
-def test_bursts_split_on_pauses_and_cameras_and_say_they_guess(tmp_path, model):
+def test_bursts_split_on_pauses_and_cameras_and_are_marked_as_guesses(tmp_path, model):
     shots = [("A", 0), ("A", 20), ("B", 25), ("A", 45), ("A", 200), (None, None)]
     for number, (camera, second) in enumerate(shots):
         taken = camera and datetime(2026, 3, 14) + timedelta(seconds=second)
@@ -72,7 +72,7 @@ def test_bursts_split_on_pauses_and_cameras_and_say_they_guess(tmp_path, model):
         "burst 2.jpg": 1,
         "5.jpg": 1,
     }
-    assert "guess" in found["burst 0.jpg"].warnings[0]
+    assert found["burst 0.jpg"].columns["grouping"] == "guess"
     assert len(trees(tmp_path, model, "bursts", gap=300)) == 3
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from barkid.learning.bark_space import Matrix
 from barkid.learning.look_alikes import sums_by
+from barkid.learning.whitening import Matrix
 
 CHOSEN_ONE_BY_ONE = 30
 MOST_LOOK_ALIKES = 8

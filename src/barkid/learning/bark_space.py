@@ -4,16 +4,17 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from barkid.learning.bark_changes import BarkChanges
+from barkid.learning.whitening import Matrix
 from barkid.model.results import Status
 from barkid.model.runtime import Embedder, Model, Prediction
 
-Matrix: TypeAlias = NDArray[Any]
 T = TypeVar("T")
 
 _TREES_AT_ONCE = 512
@@ -25,7 +26,6 @@ class ModelOpinion(msgspec.Struct, frozen=True, array_like=True):
     status: Status
     probabilities: bytes
     """float32, by the model's species."""
-    disagreement: bool
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class TreeBark:
     is_usable: bool = True
     """Whether they are good enough for the tree to be `identified`."""
     opinion: ModelOpinion | None = None
+    disagreement: bool = False
+    """Whether they seem to show more than one tree."""
 
 
 class TreePoint(msgspec.Struct, frozen=True, array_like=True):
@@ -48,19 +50,25 @@ class TreePoint(msgspec.Struct, frozen=True, array_like=True):
     has_bark: bool = True
     is_usable: bool = True
     opinion: ModelOpinion | None = None
+    disagreement: bool = False
 
 
-def tree_bark(predictions: Sequence[Prediction], embedder: Embedder) -> TreeBark | None:
+def tree_bark(
+    predictions: Sequence[Prediction], embedder: Embedder, changes: BarkChanges | None = None
+) -> TreeBark | None:
     """From what `embedder` made of a tree's photos. None if not one could be read."""
     if not (readable := [it for it in predictions if it.status != Status.ERROR]):
         return None
     best, opinion = embedder.best_photos(readable), None
+    disagreement = bool(changes and changes.starts(readable))
+    is_usable = embedder.is_usable(best[0]) and not disagreement
     if isinstance(embedder, Model):
         verdict = embedder.judge_together(readable)
         by_species = embedder.species.merge(verdict.probabilities).astype("<f4")
-        opinion = ModelOpinion(verdict.status, by_species.tobytes(), verdict.disagreement)
+        opinion = ModelOpinion(verdict.status, by_species.tobytes())
+        disagreement |= verdict.disagreement
     features = np.stack([it.features for it in best]).astype(np.float16)
-    return TreeBark(features, bool(best[0].bark), embedder.is_usable(best[0]), opinion)
+    return TreeBark(features, bool(best[0].bark), is_usable, opinion, disagreement)
 
 
 def evenly_spaced(items: Sequence[T], most: int) -> list[T]:
@@ -90,11 +98,7 @@ class BarkSpace:
         while batch := list(islice(remaining, _TREES_AT_ONCE)):
             means = [tree.features.mean(0, dtype=np.float32) for tree in batch if tree]
             rows = iter(self._project(np.stack(means)).astype("<f2") if means else ())
-            points += [
-                tree
-                and TreePoint(next(rows).tobytes(), tree.has_bark, tree.is_usable, tree.opinion)
-                for tree in batch
-            ]
+            points += [tree and _point(next(rows), tree) for tree in batch]
         return points
 
     def to_bytes(self) -> bytes:
@@ -116,7 +120,6 @@ class BarkSpace:
         return projected
 
 
-def unit_rows(rows: Matrix) -> Matrix:
-    """Each row at length 1, unless it is zero."""
-    scaled: Matrix = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-6)
-    return scaled
+def _point(coordinates: Matrix, tree: TreeBark) -> TreePoint:
+    stored = coordinates.tobytes()
+    return TreePoint(stored, tree.has_bark, tree.is_usable, tree.opinion, tree.disagreement)

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from barkid.learning.bark_space import Matrix, evenly_spaced
+from barkid.learning.bark_space import evenly_spaced
+from barkid.learning.whitening import Matrix
 
 MOST_CLUSTERED_AT_ONCE = 2000
 _ROWS_AT_ONCE = 2048

@@ -10,8 +10,15 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from barkid.learning.bank import Bank
-from barkid.learning.bark_space import BarkSpace, Matrix, TreeBark, evenly_spaced, unit_rows
-from barkid.learning.texture_head import _scale
+from barkid.learning.bark_space import BarkSpace, TreeBark, evenly_spaced
+from barkid.learning.whitening import (
+    Matrix,
+    channel_scale,
+    spread_of,
+    unit_rows,
+    whitened,
+    whitening_factors,
+)
 
 DIMENSIONS = 256
 MUTED_AXES = 256
@@ -36,16 +43,12 @@ def fit_bark_space(trees: Sequence[TreeBark | None], bank: Bank | None) -> BarkS
     centre, scale = _standardisation(np.concatenate(photos), means, bank)
     residuals = [(it - mean) / scale for it, mean in zip(photos, means, strict=True)]
     axes, factors = _whitening(residuals, scale, bank)
-
-    def whiten(rows: Matrix) -> Matrix:
-        whitened: Matrix = rows - (rows @ axes * (1 - factors)) @ axes.T
-        return whitened
-
     barks = np.concatenate([means, bank.means]) if bank else means
-    directions = unit_rows(whiten((barks - centre) / scale))
+    directions = unit_rows(whitened((barks - centre) / scale, axes, factors))
     directions[len(means) :] *= WEIGHT_OF_BANK_MEANS
     principal, _ = _principal_axes(directions, DIMENSIONS)
-    return BarkSpace(centre, scale, axes * np.sqrt(1 - factors**2), whiten(principal.T).T)
+    projection = whitened(principal.T, axes, factors).T
+    return BarkSpace(centre, scale, axes * np.sqrt(1 - factors**2), projection)
 
 
 def _standardisation(photos: Matrix, means: Matrix, bank: Bank | None) -> tuple[Matrix, Matrix]:
@@ -55,7 +58,7 @@ def _standardisation(photos: Matrix, means: Matrix, bank: Bank | None) -> tuple[
         variances += share * (bank.variances + bank.means.var(0) - variances)
         # Seen from their own middle, the trees of a plantation would have nothing in common.
         centre = (centre + bank.means.mean(0)) / 2
-    return centre, _scale(variances)
+    return centre, channel_scale(variances)
 
 
 def _whitening(
@@ -64,19 +67,16 @@ def _whitening(
     """The main axes of the spread within trees, and the factor that whitens each."""
     freedom = sum(len(it) - 1 for it in residuals)
     share = PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + freedom) if bank else 0
-    # The spread is rows.T @ rows, apart from the small axes that a bank leaves out.
     rows = np.concatenate([residuals[0][:0], *(it for it in residuals if len(it) > 1)])
     rows *= np.sqrt((1 - share) / max(freedom, 1))
     total = float(np.square(rows).sum())
     if bank:
-        rows = np.concatenate([rows, bank.axes.T / scale * share**0.5])
-        total += share * float((bank.variances / scale**2).sum())
+        of_bank, total_of_bank = spread_of(bank, scale)
+        rows, total = np.concatenate([rows, of_bank * share**0.5]), total + share * total_of_bank
     if total < 1e-6:
         return np.zeros((len(scale), 0), np.float32), np.ones(0, np.float32)
     axes, variances = _principal_axes(rows, min(MUTED_AXES, len(scale) // 2))
-    elsewhere = max(total - float(variances.sum()), 0) / (len(scale) - len(variances))
-    sphere = SHRINKAGE / (1 - SHRINKAGE) * total / len(scale)
-    return axes, np.sqrt(np.minimum((elsewhere + sphere) / (variances + sphere), 1))
+    return axes, whitening_factors(variances, total, len(scale), SHRINKAGE)
 
 
 def _principal_axes(rows: Matrix, most: int) -> tuple[Matrix, Matrix]:

@@ -15,9 +15,9 @@ from scipy.special import softmax
 
 from barkid.inventory.trees import OTHER
 from barkid.learning.asking import order_of_asking
-from barkid.learning.bark_space import Matrix, TreePoint
+from barkid.learning.bark_space import TreePoint
 from barkid.learning.look_alikes import look_alike_groups
-from barkid.model.card import BackboneInfo
+from barkid.learning.whitening import Matrix
 from barkid.model.decision import Verdict
 from barkid.model.results import Status
 
@@ -39,13 +39,6 @@ DOUBT_SCALE = 0.15
 """Doubt falls by e for this much lead of the best score over the second."""
 _NO_SCORE = -1.0
 _TREES_AT_ONCE = 512
-
-
-def caution_for(backbone: BackboneInfo) -> float:
-    """What similarities are divided by, since some networks find different species more alike."""
-    if backbone.architecture:  # Trained on a few species, it sees one of those in every bark.
-        return 2.1
-    return 1.0 if "dinov2" in backbone.name else 1.75
 
 
 @dataclass(frozen=True)
@@ -88,15 +81,14 @@ class Suggestions:
             return None
         status = self.statuses[tree]
         has_bark = point.has_bark or status != Status.UNFAMILIAR
-        disagreement = bool(point.opinion and point.opinion.disagreement)
-        return Verdict(status, self.probabilities[tree], has_bark, disagreement)
+        return Verdict(status, self.probabilities[tree], has_bark, point.disagreement)
 
 
 class Suggester:
     """For one list of trees. After any change to the trees, make another: that is quick.
 
     `model_species` are those of the model whose opinions the points hold, if they hold any.
-    `caution` is from `caution_for`.
+    `caution` is that of the backbone's `SimilarityLimits`.
     """
 
     def __init__(

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from barkid.errors import DataError
@@ -10,11 +11,13 @@ from barkid.files import PathLike
 from barkid.inventory.trees import OTHER, is_other
 from barkid.learning.backbones import FrozenBackbone, backbone_of, load_backbone
 from barkid.learning.bank import read_bank
-from barkid.learning.bark_space import BarkSpace, TreeBark, TreePoint
-from barkid.learning.suggester import Suggester, caution_for
+from barkid.learning.bark_changes import BarkChanges
+from barkid.learning.bark_space import BarkSpace, TreeBark, TreePoint, tree_bark
+from barkid.learning.similarity_limits import limits_for
+from barkid.learning.suggester import Suggester
 from barkid.model.card import Label
 from barkid.model.naming import LabelLookup
-from barkid.model.runtime import Embedder, Model, as_model
+from barkid.model.runtime import Embedder, Model, Prediction, as_model
 from barkid.progress import QUIET, Progress
 from barkid.text import fold
 
@@ -39,6 +42,15 @@ class Basis:
         """The model's, if there is one."""
         return self.model.card.labels if self.model else []
 
+    @cached_property
+    def bark_changes(self) -> BarkChanges:
+        """For splitting bursts."""
+        return BarkChanges(self.embedder, self.backbone.info, self.backbone.bank)
+
+    def tree_bark(self, predictions: Sequence[Prediction]) -> TreeBark | None:
+        """What a tree's photos show, and whether they show more than one tree."""
+        return tree_bark(predictions, self.embedder, self.bark_changes)
+
     def fit_space(self, trees: Sequence[TreeBark | None]) -> BarkSpace:
         """As `fit_bark_space`, with the backbone's bank."""
         # It imports scikit-learn, which takes longer than to open a project whose space is kept.
@@ -49,7 +61,7 @@ class Basis:
     def suggester(self, points: Sequence[TreePoint | None]) -> Suggester:
         """For trees whose photos `embedder` read."""
         species = self.model.species.names if self.model else []
-        return Suggester(points, species, caution_for(self.backbone.info))
+        return Suggester(points, species, limits_for(self.backbone.info).caution)
 
     def spelt_alike(self, names: Mapping[K, str]) -> dict[K, str]:
         """The names, with one spelling for each species: the model's, or else the commonest."""

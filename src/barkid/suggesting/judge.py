@@ -9,7 +9,8 @@ import numpy as np
 
 from barkid.inventory.readers.sheets import column_key
 from barkid.inventory.trees import OTHER, Inventory, Tree, is_other, is_species_name
-from barkid.learning.bark_space import TreeBark, tree_bark
+from barkid.learning.bark_changes import BarkChanges
+from barkid.learning.bark_space import TreeBark
 from barkid.learning.suggester import Suggestions
 from barkid.model.card import Label
 from barkid.model.naming import Namer
@@ -69,6 +70,9 @@ class SuggestingJudge:
     ) -> PredictionSource:
         return CachedEmbedder(self._basis.embedder, progress)
 
+    def bark_changes(self) -> BarkChanges:
+        return self._basis.bark_changes
+
     def results(
         self, trees: Iterable[SeenTree], inventory: Inventory, namer: Namer
     ) -> Iterator[JudgedTree]:
@@ -77,7 +81,7 @@ class SuggestingJudge:
         barks: list[TreeBark | None] = []
         for tree, predictions in trees:
             if not self._suggestions:
-                barks.append(tree_bark(predictions, self._basis.embedder))
+                barks.append(self._basis.tree_bark(predictions))
             seen.append((tree, list(map(_without_arrays, predictions))))
         suggestions = self._suggestions or self._suggest(barks, [it for it, _ in seen], inventory)
         del barks

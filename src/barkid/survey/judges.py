@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol, TypeAlias
 
 from barkid.inventory.trees import Inventory, Tree
+from barkid.learning.bark_changes import BarkChanges
 from barkid.model.naming import Namer
 from barkid.model.runtime import Model, Prediction
 from barkid.progress import Progress
@@ -31,6 +32,9 @@ class Judge(Protocol):
     ) -> PredictionSource:
         """Its way to read photos. The flags say what the predictions must hold."""
 
+    def bark_changes(self) -> BarkChanges:
+        """For the predictions of that source."""
+
     def results(
         self, trees: Iterable[SeenTree], inventory: Inventory, namer: Namer
     ) -> Iterator[JudgedTree]:
@@ -55,6 +59,12 @@ class ModelJudge:
         return JournalledModel(
             self._model, roots, progress, positions=positions, embeddings=embeddings
         )
+
+    def bark_changes(self) -> BarkChanges:
+        from barkid.learning.backbones import backbone_of  # Slow to import, and only for bursts.
+
+        backbone = backbone_of(self._model.file)
+        return BarkChanges(self._model, backbone.info, backbone.bank)
 
     def results(
         self, trees: Iterable[SeenTree], inventory: Inventory, namer: Namer

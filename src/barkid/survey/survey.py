@@ -15,7 +15,7 @@ from barkid.inventory.frames import Table, as_tables
 from barkid.inventory.options import Purpose, TableOptions
 from barkid.inventory.position import FAR_FROM_PHOTOS
 from barkid.inventory.read import read_photos, read_survey
-from barkid.inventory.readers.bursts import DEFAULT_GAP_SECONDS
+from barkid.inventory.readers.bursts import DEFAULT_GAP_SECONDS, Burst
 from barkid.inventory.readers.headers import ACCURACY
 from barkid.inventory.trees import GROUPING, Inventory, Tree
 from barkid.inventory.withholding import Withholder
@@ -25,7 +25,8 @@ from barkid.model.runtime import Model, Prediction, to_result
 from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.survey import privacy
-from barkid.survey.judges import Judge, ModelJudge
+from barkid.survey.bursts import refine_bursts
+from barkid.survey.judges import Judge, ModelJudge, SeenTree
 from barkid.survey.sources import PredictionSource, without_position
 from barkid.survey.tree_results import TreeResult
 from barkid.text import count, encodable, some
@@ -118,10 +119,16 @@ class Survey:
     def tree_results(
         self, thumbnail_side: int = 0
     ) -> Iterator[tuple[Tree, TreeResult, list[Prediction]]]:
-        """Each tree, with its result and what the model made of each of its photos."""
+        """Each tree, with its result and what the model made of each of its photos.
+
+        Bursts are split as they are read, so there may be more trees than `inventory` has.
+        """
         columns, far = dict.fromkeys(self.columns, ""), []
         predictions = self._predict(self.inventory.photos, thumbnail_side)
-        seen = ((it, list(islice(predictions, len(it.photos)))) for it in self.inventory.trees)
+        trees = self.inventory.trees
+        seen: Iterator[SeenTree] = ((it, list(islice(predictions, len(it.photos)))) for it in trees)
+        if any(isinstance(tree, Burst) for tree in trees):
+            seen = refine_bursts(seen, self._judge.bark_changes())
         for tree, result, own in self._judge.results(seen, self.inventory, self.namer):
             paths = [self.shown(photo.path) for photo in tree.photos]
             result = msgspec.structs.replace(result, photos=paths, columns=columns | result.columns)

@@ -1,8 +1,10 @@
 """Trees made up from a camera roll that nobody has sorted."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from barkid.errors import PhotoError
@@ -15,7 +17,21 @@ from barkid.photos.reader import read_header
 from barkid.progress import Progress
 
 DEFAULT_GAP_SECONDS = 30.0
-GUESSED = "the tree is a guess from capture times"
+
+
+@dataclass(slots=True)
+class Burst(Tree):
+    """A tree that is guessed from capture times. It comes straight after its camera's last one."""
+
+    pause: float = math.inf
+    """In seconds, since that one."""
+
+    def part(self, start: int, end: int) -> "Burst":
+        """Some of its photos, as a burst that is named after the first of them."""
+        old, new = (Path(self.photos[index].path).name for index in (0, start))
+        name, tag = (new.join(it.rsplit(old, 1)) for it in (self.name, self.tag))
+        photos, warnings = self.photos[start:end], list(self.warnings)
+        return replace(self, name=name, tag=tag, photos=photos, warnings=warnings)
 
 
 def each_alone(photos: Sequence[Photo], roots: Sequence[Path]) -> Inventory:
@@ -44,17 +60,20 @@ def read_bursts(
 
     trees: list[Tree] = []
     for roll in rolls.values():
-        previous = float("-inf")
+        previous = -math.inf
         for seconds, photo in sorted(roll, key=lambda shot: shot[0]):
             if seconds - previous > gap:
                 name = f"burst {name_within(photo.path, top)}"
-                trees.append(Tree(name, [], grouping=Grouping.GUESS, warnings=[GUESSED]))
+                trees.append(Burst(name, [], grouping=Grouping.GUESS, pause=seconds - previous))
             trees[-1].photos.append(photo)
             previous = seconds
     alone = each_alone(untimed, roots).trees
     for tree in alone:
         tree.warnings.append("no capture time, so this photo stands alone")
-    progress.notice(f"Trees are a guess: a pause of over {gap:g} seconds starts a new one.")
+    progress.notice(
+        f"Trees are a guess: a pause of over {gap:g} seconds, or a change of bark, "
+        "starts a new one."
+    )
     return Inventory(trees + alone)
 
 

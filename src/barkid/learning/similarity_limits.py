@@ -1,0 +1,28 @@
+"""How alike different species look to each kind of network. docs/suggest.md has the figures."""
+
+from dataclasses import dataclass
+
+from barkid.model.card import BackboneInfo
+
+
+@dataclass(frozen=True)
+class SimilarityLimits:
+    """For one kind of backbone."""
+
+    caution: float
+    """Two trees' similarity is divided by this, before a name passes from one to the other."""
+    change: float
+    """Two runs of photos show different trees if the mean similarity between them is under this."""
+
+
+DINOV2 = SimilarityLimits(caution=1.0, change=0.068)
+OTHER_PRETRAINED = SimilarityLimits(caution=1.75, change=0.09)
+TRAINED_ON_BARK = SimilarityLimits(caution=2.1, change=0.15)
+"""Such a network sees one of its own species in every bark."""
+
+
+def limits_for(backbone: BackboneInfo) -> SimilarityLimits:
+    """A network that was not measured gets cautious ones."""
+    if backbone.architecture:
+        return TRAINED_ON_BARK
+    return DINOV2 if "dinov2" in backbone.name else OTHER_PRETRAINED
