@@ -1,6 +1,8 @@
 """What identifying gives back."""
 
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
+from typing import Any
 
 import msgspec
 
@@ -27,7 +29,10 @@ class Candidate(msgspec.Struct, frozen=True):
 
 
 class Answer(msgspec.Struct, frozen=True, kw_only=True):
-    """The fields that a photo's result and a tree's result share."""
+    """The fields that a photo's result and a tree's result share.
+
+    A result is also a read-only mapping of its fields, so a list of them makes a data frame.
+    """
 
     status: Status
     species: str | None = None
@@ -46,6 +51,24 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     """Also set when the species is uncertain but its genus is not."""
     reason: Reason | None = None
     """Set only if the status is `unfamiliar`."""
+
+    def __iter__(self) -> Iterator[str]:
+        # What says which photo or tree this is, comes first.
+        return iter(sorted(self.__struct_fields__, key=lambda it: it not in ("path", "tree")))
+
+    def __getitem__(self, field: str) -> Any:
+        if field not in self.__struct_fields__:
+            raise KeyError(field)
+        return getattr(self, field)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    # The metaclasses of Struct and Mapping conflict, so these can't be inherited.
+    get, keys, items, values = Mapping.get, Mapping.keys, Mapping.items, Mapping.values
+
+
+Mapping.register(Answer)
 
 
 class Identification(Answer, frozen=True, kw_only=True):

@@ -19,7 +19,7 @@ from barkid.model.decision import SpeciesIndex, Verdict, Vote, is_usable, photo_
 from barkid.model.file import ModelFile
 from barkid.model.graphs import Backbone, Floats, Head
 from barkid.model.naming import DEFAULT_TOP, Namer
-from barkid.model.results import Identification, Status
+from barkid.model.results import Answer, Identification, Status
 from barkid.parallel import map_in_order
 from barkid.photos.finder import find_photos
 from barkid.photos.metadata import Metadata
@@ -272,7 +272,7 @@ def each_photo(photos: Sources) -> Iterator[Photo | Source]:
         yield photos
     elif isinstance(photos, np.ndarray):
         yield from photos if photos.ndim == 4 else [photos]
-    elif isinstance(photos, Iterable):
+    elif isinstance(photos, Iterable) and not isinstance(photos, Answer):
         for photo in photos:
             yield from each_photo(photo)
     else:

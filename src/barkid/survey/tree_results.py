@@ -1,7 +1,7 @@
 """One answer for a tree, from its photos, its table row and a person's review."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,7 +33,13 @@ class TreeResult(Answer, frozen=True, kw_only=True):
     confirmed_species: str | None = None
     """From a review. It becomes `species`."""
     columns: dict[str, str] = {}  # noqa: RUF012
-    """The table's other columns."""
+    """The table's other columns. As a mapping, the result has each of them as a key too."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys([*super().__iter__(), *self.columns]))
+
+    def __getitem__(self, field: str) -> Any:
+        return getattr(self, field) if field in self.__struct_fields__ else self.columns[field]
 
 
 class Suggestion(TreeResult, frozen=True, kw_only=True):
