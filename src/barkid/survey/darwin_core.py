@@ -11,7 +11,7 @@ from typing import BinaryIO
 import msgspec
 
 from barkid.errors import DataError
-from barkid.inventory.readers.headers import ACCURACY, CONFIRMED_AT, SURVEY_ID
+from barkid.inventory.readers.headers import ACCURACY, CONFIRMED_AT, EMPTY_PLOTS, SURVEY_ID
 from barkid.inventory.trees import is_species_name
 from barkid.model.taxa import rank_of
 from barkid.progress import Progress
@@ -164,7 +164,7 @@ def _record(tree: TreeResult, source: NameSource) -> dict[str, object]:
     columns = {
         name: value
         for name, value in tree.columns.items()
-        if value and name not in (CONFIRMED_AT, SURVEY_ID)
+        if value and name not in (CONFIRMED_AT, SURVEY_ID, EMPTY_PLOTS)
     }
     accuracy = columns.pop(ACCURACY, None)
     columns |= {name: getattr(tree, name) for name in source.added_fields}

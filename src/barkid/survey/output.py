@@ -14,6 +14,7 @@ from barkid.files import PathLike, relative_to, write_whole
 from barkid.inventory.occurrence import occurrence_id
 from barkid.inventory.read import named_files
 from barkid.inventory.report_paths import ReportPaths
+from barkid.inventory.stand.stand import check_plot_area
 from barkid.model.results import Status
 from barkid.outputs import check_output, claim_output
 from barkid.survey import rows
@@ -74,6 +75,7 @@ class Output:
         self, inputs: Iterable[Path], options: SurveyOptions, *, force: bool
     ) -> AbstractContextManager[None]:
         """Refuse to replace `inputs` or the survey's tables, and keep other runs off the file."""
+        check_plot_area(options.plot_area)
         if not self.path:
             return nullcontext()
         tables = [file for it in options.sources for file in named_files(it, options.table)]
@@ -97,6 +99,8 @@ class Output:
             opened: AbstractContextManager[BinaryIO] = write_whole(self._target)
         else:
             opened = nullcontext(self._target)
+        if survey.options.plot_area and self.format not in ("xlsx", "html"):
+            survey.progress.notice("The plot area is used only by the formats xlsx and html.")
         with opened as file, closing(survey):
             self._write_to(file, survey)
         survey.finish()

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from barkid.errors import DataError
+from barkid.inventory.diameters import CHECK_DIAMETER
 from barkid.inventory.identity import ROWS_DISAGREE
 from barkid.inventory.occurrence import OCCURRENCE_ID, occurrence_id
 from barkid.inventory.position import FAR_APART, FAR_FROM_PHOTOS
@@ -35,6 +36,7 @@ DOUBTS = {
     "photos": (PHOTOS_DISAGREE,),
     "species": (SPECIES_DISAGREE, NOT_A_NAME),
     "distance": (FAR_APART, FAR_FROM_PHOTOS),
+    "diameter": (CHECK_DIAMETER,),
     "shared": (SHARED_PHOTO, ROWS_DISAGREE, ONLY_A_DATE),
 }
 
@@ -53,7 +55,7 @@ def write_report(
     for tree, result, predictions in survey.tree_results(_thumbnail_side(len(inventory.photos))):
         results.append((tree, result))
         trees.append(_tree(tree, result, predictions, list(columns), survey.namer))
-    stands = tabulate(results, inventory.plots, survey.options.plot_area, survey.withholder)
+    stands = tabulate(results, inventory.plots, survey.options.plot_area)
     data = {
         "id": saved_id or identity.survey_id(survey.roots, survey.options.sources),
         "table": {"modifiedAt": int(1000 * modified), "isReview": bool(saved_id)},

@@ -65,9 +65,7 @@ class MeasuredTable:
             header=[*table.header[:at], *MEASURES, *table.header[at:]],
             users_columns=table.columns,
             rows=measured,
-            stands=tabulate(
-                results, survey.inventory.plots, survey.options.plot_area, survey.withholder
-            ),
+            stands=tabulate(results, survey.inventory.plots, survey.options.plot_area),
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import BinaryIO
 
+from barkid.inventory.readers.headers import SURVEY
 from barkid.inventory.stand.tables import StandTables, Table
 from barkid.survey.cell_types import clock_time, typed_column
 from barkid.survey.name_source import NameSource
@@ -12,7 +13,6 @@ from barkid.survey.xlsx import Sheet, Value, check_size, write_xlsx
 from barkid.text import count
 from barkid.version import __version__
 
-SURVEY = "survey"
 _FIXED_SPECIES_COLUMNS = 6
 _DECIMALS = {"latitude": 6, "longitude": 6, "tree_basal_area_m2": 4}
 _HOW_TO_READ = {
@@ -36,7 +36,7 @@ def write_workbook(file: BinaryIO, survey: Survey, source: NameSource, title: st
     stands = table.stands
     surveys = [stand.survey for stand in stands]
     sheets = [
-        _trees(table),
+        _trees(table, survey.options.table.decimal_mark),
         *(_stacked(alike, surveys) for alike in zip(*(it.tables for it in stands), strict=True)),
         _about(survey, source, title, stands),
     ]
@@ -46,12 +46,12 @@ def write_workbook(file: BinaryIO, survey: Survey, source: NameSource, title: st
             survey.progress.notice(f"Survey {stand.survey}: {caution}" if stand.survey else caution)
 
 
-def _trees(table: MeasuredTable) -> Sheet:
+def _trees(table: MeasuredTable, decimal_mark: str | None) -> Sheet:
     columns: list[Sequence[Value]] = []
     for index, name in enumerate(table.header):
         cells = [row[index] for row in table.rows]
         if name in table.users_columns:
-            columns.append(typed_column(name, cells))
+            columns.append(typed_column(name, cells, decimal_mark))
         else:
             columns.append(list(map(clock_time, cells)) if name == "taken_at" else cells)
     decimals = [_DECIMALS.get(name) for name in table.header]

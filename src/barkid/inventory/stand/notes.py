@@ -68,7 +68,7 @@ def whose_names(total: Tally) -> str:
 
 def cautions(stand: Stand) -> list[str]:
     """What is missing from this survey, or was taken for granted."""
-    return [*_of_plots(stand), *_of_diameters(stand.total), *_of_remarks(stand)]
+    return [*_of_guesses(stand), *_of_plots(stand), *_of_diameters(stand), *_of_remarks(stand)]
 
 
 def _with_interval(estimate: Estimate, style: str) -> str:
@@ -78,10 +78,24 @@ def _with_interval(estimate: Estimate, style: str) -> str:
     return f"{estimate.value:{style}} ({CONFIDENCE:.0%} interval {limits})"
 
 
+def _of_guesses(stand: Stand) -> list[str]:
+    if not (guessed := sum(tree.is_guessed for tree in stand.trees)):
+        return []
+    return [
+        f"{count(guessed, 'tree is', 'trees are')} only guessed, from a burst of photos or a lone "
+        "photo, so the true number of trees may differ."
+    ]
+
+
 def _of_plots(stand: Stand) -> list[str]:
     notes = []
     without_area = [plot for plot, area in stand.areas_m2.items() if not area]
-    if len(without_area) == len(stand.areas_m2):
+    if groups := stand.unmarked_groups:
+        notes.append(
+            f"There are no values per hectare. The trees are in groups ({some(groups)}), but "
+            "nothing says whether those are plots: give a table with a column for the plot."
+        )
+    elif len(without_area) == len(stand.areas_m2):
         notes.append("There are no values per hectare, as no plot's area was given.")
     elif without_area:
         notes.append(
@@ -103,15 +117,21 @@ def _of_plots(stand: Stand) -> list[str]:
     return notes
 
 
-def _of_diameters(total: Tally) -> list[str]:
-    if not total.stems_without_diameter:
-        return []
-    if not total.measured_stems:
-        return ["No tree has a diameter, so there is no basal area and no importance value."]
-    return [
-        f"{count(total.stems_without_diameter, 'tree has', 'trees have')} no diameter. Such a "
-        "tree counts as one stem and adds no basal area, so the true basal area is greater."
-    ]
+def _of_diameters(stand: Stand) -> list[str]:
+    notes = []
+    if not stand.total.measured_stems:
+        notes.append("No tree has a diameter, so there is no basal area and no importance value.")
+    elif unmeasured := stand.total.stems_without_diameter:
+        notes.append(
+            f"{count(unmeasured, 'tree has', 'trees have')} no diameter. Such a tree counts as "
+            "one stem and adds no basal area, so the true basal area is greater."
+        )
+    if doubtful := [tree.name for tree in stand.trees if tree.has_doubtful_diameter]:
+        notes.append(
+            f"Check the diameter of {count(len(doubtful), 'tree')}, whose warnings say why: "
+            f"{some(doubtful)}."
+        )
+    return notes
 
 
 def _of_remarks(stand: Stand) -> list[str]:

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from barkid.errors import DataError
+from barkid.inventory.readers.plot_columns import USUAL_M2
 from barkid.inventory.stand.sampling import Estimate, Sample
 from barkid.inventory.trees import Plot
 from barkid.text import fold, natural_order
@@ -29,6 +31,9 @@ class CountedTree:
     """Latitude and longitude."""
     remark: str | None = None
     """What a person wrote as its species without that becoming `species`."""
+    is_guessed: bool = False
+    """No person said that its photos show one tree."""
+    has_doubtful_diameter: bool = False
 
 
 @dataclass(slots=True)
@@ -133,6 +138,10 @@ class Stand:
         self.survey, self.trees = survey, trees
         given = {plot.name: plot.area_m2 for plot in plots}
         names = {*given, *(tree.plot for tree in trees if tree.plot)} or {""}
+        self.unmarked_groups = _groups_of(trees) if names == {""} else []
+        """Such as folders, which may be plots that nothing says are plots."""
+        if self.unmarked_groups:
+            plot_area = None
         self.areas_m2 = {it: given.get(it) or plot_area for it in sorted(names, key=natural_order)}
         known = {plot: area for plot, area in self.areas_m2.items() if area}
         # Leaving out the plots with no area would mislead, as they are often the empty ones.
@@ -180,6 +189,7 @@ def stands_of(
     trees: Iterable[CountedTree], plots: Iterable[Plot] = (), plot_area: float | None = None
 ) -> list[Stand]:
     """A stand for each survey, since two surveys may well count the same trees."""
+    check_plot_area(plot_area)
     surveys: defaultdict[str, tuple[list[CountedTree], list[Plot]]] = defaultdict(lambda: ([], []))
     for tree in _with_one_spelling(list(trees)):
         surveys[tree.survey][0].append(tree)
@@ -187,6 +197,16 @@ def stands_of(
         surveys[plot.survey][1].append(plot)
     names = sorted(surveys, key=natural_order) or [""]
     return [Stand(name, *surveys[name], plot_area) for name in names]
+
+
+def check_plot_area(plot_area: float | None) -> None:
+    """Refuse what can't be a plot's square metres, such as its hectares."""
+    least, most = USUAL_M2
+    if plot_area is not None and not least < plot_area <= most:
+        raise DataError(
+            f"The plot area is in square metres, over {least} and up to {most:,}, and not "
+            f"{plot_area:g}. A hectare is 10000, and a plot of 20 by 20 m is 400."
+        )
 
 
 def per_hectare(tally: Tally, sample: Sample | None) -> tuple[Estimate | None, Estimate | None]:
@@ -210,6 +230,12 @@ def diameter_class(diameter_cm: float) -> int:
     """The lower edge of its class, which belongs to the class."""
     # Rounded, since 1.15 m becomes 114.99999999999999 cm.
     return min(int(round(diameter_cm, 6) // CLASS_WIDTH_CM) * CLASS_WIDTH_CM, OPEN_CLASS_CM)
+
+
+def _groups_of(trees: Iterable[CountedTree]) -> list[str]:
+    """What their names start with, as `north` in `north/7`, unless that is the same for all."""
+    groups = {tree.name.rpartition("/")[0] for tree in trees}
+    return sorted(filter(None, groups), key=natural_order) if len(groups) > 1 else []
 
 
 def _with_one_spelling(trees: list[CountedTree]) -> list[CountedTree]:

@@ -32,7 +32,7 @@ export interface Tree {
   confirmedAt: string;
   recorded: string;
   warnings: string[];
-  doubts: ("photos" | "species" | "distance" | "shared")[];
+  doubts: ("photos" | "species" | "distance" | "diameter" | "shared")[];
   position: Position | null;
   takenAt: string | null;
   /** One for each of the survey's columns. */
