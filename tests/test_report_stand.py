@@ -29,7 +29,7 @@ def report(roll, model, tmp_path):
         "plot,tree,photo,dbh_cm,confirmed_species,lat,lon\n"
         "A,1,1a.jpg,20,,25.7441,89.2755\n"
         "A,2,2a.jpg,10; 20,,25.7442,89.2756\n"
-        "B,3,3a.jpg,40,<b>Teak</b>,25.7451,89.2765\n"
+        "B,3,3a.jpg,40,<b>Teak</b>,25.7444,89.2759\n"
         "C,,,,,,\n",
     )
     return make_report(roll, sheet, model, plot_area=500)
@@ -49,7 +49,8 @@ def test_the_report_shows_the_stand_and_prints_only_that(page, report):
     expect(bars).to_have_count(4)
     expect(bars.first.locator("title")).to_have_text(f"{CLUSTER_FIG}, 10 to <15 cm: 1 stem")
 
-    species_map = page.get_by_role("img", name="The positions of 3 trees").last
+    species_map = page.locator("#species-map")
+    expect(species_map).to_have_attribute("aria-label", "The positions of 3 trees, north up")
     paths = species_map.locator("path")
     colours = paths.evaluate_all("paths => paths.map(it => getComputedStyle(it).stroke)")
     assert len(set(colours)) == 3

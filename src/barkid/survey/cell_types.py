@@ -50,9 +50,7 @@ def clock_time(iso: str | None) -> Value:
 def _measures(texts: set[str], decimal_mark: str | None) -> dict[str, Value]:
     """Each that is one number, though others may list several stems."""
     commas = Commas.in_column(list(texts))
-    has_commas = (
-        decimal_mark == "comma" if decimal_mark else commas.are_decimal and commas.are_certain
-    )
+    has_commas = decimal_mark == "comma" if decimal_mark else commas.are_decimal
     plain = {
         it: it.replace(",", ".") if has_commas and _DECIMAL_COMMA.fullmatch(it) else it
         for it in texts

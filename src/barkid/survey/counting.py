@@ -25,6 +25,12 @@ def tabulate(
     )
 
 
+def non_name(result: TreeResult) -> str | None:
+    """What a reviewer wrote in place of a species, such as "dead", with any position withheld."""
+    warning = _warning(result, NOT_A_NAME)
+    return warning and warning.removeprefix(f"{NOT_A_NAME}: ")
+
+
 def _counted(tree: Tree, result: TreeResult) -> CountedTree:
     latitude, longitude = result.latitude, result.longitude
     return CountedTree(
@@ -42,14 +48,11 @@ def _counted(tree: Tree, result: TreeResult) -> CountedTree:
 
 
 def _remark(result: TreeResult) -> str | None:
-    """What a person wrote as the species, unless the tree is counted as that.
-
-    It is taken from the result, in which any position has been withheld.
-    """
+    """What a person wrote as the species, unless the tree is counted as that."""
     if result.identified_by == "person":
         return None
-    if reviewed := _warning(result, NOT_A_NAME):
-        return reviewed.removeprefix(f"{NOT_A_NAME}: ")
+    if reviewed := non_name(result):
+        return reviewed
     is_comparable = result.species and is_species_name(result.recorded_species)
     agrees = is_comparable and not _warning(result, SPECIES_DISAGREE)
     return None if agrees else result.recorded_species

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
-from barkid.survey.name_source import NameSource
 from barkid.survey.survey import Survey
 from barkid.survey.tree_table import MeasuredTable
 from barkid.templates import render
@@ -13,9 +12,9 @@ from barkid.text import count
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_kml(file: BinaryIO, survey: Survey, source: NameSource, title: str) -> None:
+def write_kml(file: BinaryIO, survey: Survey, title: str) -> None:
     """The placemarks are in no folders, since a GIS would make a layer of each."""
-    table = MeasuredTable.of(survey, source)
+    table = MeasuredTable.of(survey)
     colours = {it.species: it.colour for stand in table.stands for it in stand.legend}
     style_of_species = {species: f"species-{number}" for number, species in enumerate(colours, 1)}
     trees = {tree.name: tree for stand in table.stands for tree in stand.trees}
@@ -23,7 +22,7 @@ def write_kml(file: BinaryIO, survey: Survey, source: NameSource, title: str) ->
     kml = render(
         "survey.kml",
         title=title,
-        source=source,
+        source=survey.name_source,
         styles=[(style_of_species[it], it, colour) for it, colour in colours.items()],
         fields={
             name: _field_type(row[index] for row in table.rows)

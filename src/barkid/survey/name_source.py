@@ -22,8 +22,15 @@ class NameSource:
     file: Path | None = None
     is_fitted: bool = False
     """`fit` made the file, and so can add to it."""
+    backbone: str | None = None
+    """Where there is no file, the one that the user chose, as `--backbone` takes it."""
     added_fields: Sequence[str] = ()
     """Those that its results have beyond a `TreeResult`'s."""
+
+    @property
+    def is_suggesting(self) -> bool:
+        """Whether it is that of `suggest`, whose tables are made to be filled in and given back."""
+        return "ask" in self.added_fields
 
     @classmethod
     def of_model(cls, model: Model, language: str) -> "NameSource":

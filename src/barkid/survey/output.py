@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,7 +20,6 @@ from barkid.outputs import check_output, claim_output
 from barkid.survey import rows
 from barkid.survey.darwin_core import Publication, write_archive
 from barkid.survey.kml import write_kml
-from barkid.survey.name_source import NameSource
 from barkid.survey.report import write_report
 from barkid.survey.survey import Survey, SurveyOptions
 from barkid.survey.terminal_table import write_terminal_table
@@ -89,7 +88,7 @@ class Output:
             return ReportPaths(roots, self._folder).of
         is_of_trees = self.needs_trees or bool(options.sources)
         if self.path and is_of_trees and self.format in ("csv", "xlsx", "kml"):
-            return partial(relative_to, folder=self._folder)
+            return _paths_from(self._folder)
         return str
 
     def write(self, survey: Survey) -> SurveySummary:
@@ -107,7 +106,6 @@ class Output:
         return SurveySummary(survey.statuses, survey.unreadable)
 
     def _write_to(self, file: BinaryIO, survey: Survey) -> None:
-        source = survey.name_source
         title = self._publication.title or "Tree survey"
         match self.format:
             case "jsonl":
@@ -116,19 +114,19 @@ class Output:
                 rows.write_geojson(file, _results(survey))
             case "csv":
                 # Programs that read a pipe would take a byte-order mark for part of the first name.
-                _write_csv(file, survey, source, mark=bool(self.path))
+                _write_csv(file, survey, mark=bool(self.path))
             case "table":
                 _write_for_terminal(file, survey)
             case "dwca":
                 trees = ((occurrence_id(tree), result) for tree, result, _ in survey.tree_results())
-                withheld = survey.withholder is not None
+                source, withheld = survey.name_source, survey.withholder is not None
                 write_archive(file, trees, source, self._publication, withheld, survey.progress)
             case "html":
-                write_report(file, survey, source, title, self._folder)
+                write_report(file, survey, title, self._folder)
             case "xlsx":
-                write_workbook(file, survey, source, title)
+                write_workbook(file, survey, title)
             case "kml":
-                write_kml(file, survey, source, title)
+                write_kml(file, survey, title)
 
 
 def _choose_format(format: str | None, path: Path | None) -> str:
@@ -146,6 +144,17 @@ def _choose_format(format: str | None, path: Path | None) -> str:
     return format
 
 
+def _paths_from(folder: Path) -> Callable[[str], str]:
+    """As `relative_to`, but each folder of photos is resolved only once."""
+    way_to = cache(lambda parent: relative_to(Path(parent).resolve(), folder))
+
+    def show(photo: str) -> str:
+        parent, name = os.path.split(photo)
+        return f"{way_to(parent)}/{name}".removeprefix("./")
+
+    return show
+
+
 def _results(survey: Survey) -> Iterable[rows.Result]:
     if survey.has_trees:
         return (result for _, result, _ in survey.tree_results())
@@ -160,12 +169,12 @@ def _write_for_terminal(file: BinaryIO, survey: Survey) -> None:
     write_terminal_table(file, _results(survey), heading, names)
 
 
-def _write_csv(file: BinaryIO, survey: Survey, source: NameSource, *, mark: bool) -> None:
+def _write_csv(file: BinaryIO, survey: Survey, *, mark: bool) -> None:
     results: Iterable[rows.Result]
     if survey.has_trees:
-        table = TreeTable(survey, source)
+        table = TreeTable(survey, keeps_non_names=survey.name_source.is_suggesting)
         header, results = table.header, (result for _, result in table)
     else:
-        header = rows.photo_header(shortlist_length(survey, source))
+        header = rows.photo_header(shortlist_length(survey))
         results = survey.photo_results()
     write_csv(file, header, (rows.cells(result, header) for result in results), mark=mark)

@@ -14,14 +14,14 @@ from barkid.inventory.position import FAR_APART, FAR_FROM_PHOTOS
 from barkid.inventory.read import SHARED_PHOTO
 from barkid.inventory.readers.folders import ONLY_A_DATE
 from barkid.inventory.readers.headers import CONFIRMED_AT, SURVEY_ID
+from barkid.inventory.readers.photo_numbers import CHECK_PHOTOS
 from barkid.inventory.readers.sheets import column_key
 from barkid.inventory.trees import Tree
 from barkid.model.naming import Namer
 from barkid.model.results import Status
 from barkid.model.runtime import Prediction, to_result
 from barkid.survey import report_identity as identity
-from barkid.survey.counting import tabulate
-from barkid.survey.name_source import NameSource
+from barkid.survey.counting import non_name, tabulate
 from barkid.survey.report_commands import next_commands
 from barkid.survey.survey import Survey
 from barkid.survey.tree_results import NOT_A_NAME, PHOTOS_DISAGREE, SPECIES_DISAGREE, TreeResult
@@ -37,15 +37,14 @@ DOUBTS = {
     "species": (SPECIES_DISAGREE, NOT_A_NAME),
     "distance": (FAR_APART, FAR_FROM_PHOTOS),
     "diameter": (CHECK_DIAMETER,),
+    "numbers": (CHECK_PHOTOS,),
     "shared": (SHARED_PHOTO, ROWS_DISAGREE, ONLY_A_DATE),
 }
 
 
-def write_report(
-    file: BinaryIO, survey: Survey, source: NameSource, title: str, folder: Path
-) -> None:
+def write_report(file: BinaryIO, survey: Survey, title: str, folder: Path) -> None:
     """Write the page, for a report in `folder`. web/review/types.d.ts describes its data."""
-    inventory = survey.inventory
+    inventory, source = survey.inventory, survey.name_source
     if len(inventory.trees) > MAX_TREES:
         raise DataError(f"A report holds at most {MAX_TREES:,} trees: divide the survey.")
     saved_id = identity.saved_survey_id(it.columns.get(SURVEY_ID, "") for it in inventory.trees)
@@ -54,7 +53,7 @@ def write_report(
     results, trees = [], []
     for tree, result, predictions in survey.tree_results(_thumbnail_side(len(inventory.photos))):
         results.append((tree, result))
-        trees.append(_tree(tree, result, predictions, list(columns), survey.namer))
+        trees.append(_tree(tree, result, predictions, list(columns), survey))
     stands = tabulate(results, inventory.plots, survey.options.plot_area)
     data = {
         "id": saved_id or identity.survey_id(survey.roots, survey.options.sources),
@@ -69,7 +68,7 @@ def write_report(
         "stands": msgspec.to_builtins(stands),
     }
     strays = [survey.shown(photo.path) for photo in inventory.loose_photos]
-    commands = next_commands(survey, source, folder)
+    commands = next_commands(survey, folder)
     file.write(
         render(
             "report.html", title=title, source=source, strays=strays, commands=commands, data=data
@@ -97,7 +96,7 @@ def _tree(
     tree: TreeResult,
     predictions: Sequence[Prediction],
     columns: Sequence[str],
-    namer: Namer,
+    survey: Survey,
 ) -> dict[str, Any]:
     is_familiar = tree.model_status != Status.UNFAMILIAR
     photos = zip(tree.photos, record.photos, predictions, strict=True)
@@ -108,6 +107,7 @@ def _tree(
         "species": tree.model_species,
         "genus": None if tree.confirmed_species else tree.genus,
         "confirmed": tree.species if tree.confirmed_species else "",
+        "nonName": non_name(tree) or "",
         "confirmedAt": tree.columns.get(CONFIRMED_AT, ""),
         "recorded": tree.recorded_species or "",
         "candidates": [
@@ -123,8 +123,9 @@ def _tree(
         "position": None if tree.latitude is None else [tree.latitude, tree.longitude],
         "takenAt": tree.taken_at,
         "cells": [tree.columns.get(column, "") for column in columns],
+        "added": {name: getattr(tree, name) for name in survey.name_source.added_fields},
         "photos": [
-            {"path": path, **_photo(Path(photo.path), seen, tree.tree, namer)}
+            {"path": path, **_photo(Path(photo.path), seen, tree.tree, survey.namer)}
             for path, photo, seen in photos
         ],
     }
@@ -132,7 +133,7 @@ def _tree(
 
 def _photo(file: Path, prediction: Prediction, tree: str, namer: Namer) -> dict[str, Any]:
     result = to_result(None, prediction, namer)
-    has_answer = result.status in (Status.IDENTIFIED, Status.UNCERTAIN)
+    has_answer = result.candidates and result.status in (Status.IDENTIFIED, Status.UNCERTAIN)
     return {
         **({} if result.error else identity.photo_ids(file, tree)),
         "thumbnail": prediction.thumbnail,

@@ -10,7 +10,6 @@ from pathlib import Path
 from barkid.inventory.report_paths import ELSEWHERE
 from barkid.model.file import BUILTIN
 from barkid.photos.finder import is_photo_name
-from barkid.survey.name_source import NameSource
 from barkid.survey.survey import Survey
 
 TABLE = "review.csv"
@@ -30,15 +29,22 @@ class Commands:
     shell: str
 
 
-def next_commands(survey: Survey, source: NameSource, folder: Path) -> Commands:
+def next_commands(survey: Survey, folder: Path) -> Commands:
     """To be run in `folder`, where the report of `survey` is."""
+    source = survey.name_source
     model, language = source.file or BUILTIN, survey.options.language
     paths = _photo_paths(survey)
     is_builtin, is_fitted = model == BUILTIN, model != BUILTIN and source.is_fitted
+    model_name = "builtin" if is_builtin else _not_an_option(model.name)
+    backbone = ["--backbone", source.backbone] if source.backbone else []
 
     def identify(suffix: str) -> list[str]:
-        words = ["barkid", "identify", *map(_not_an_option, paths)]
-        words += [] if is_builtin else ["--model", _not_an_option(model.name)]
+        words = ["barkid", "suggest" if source.is_suggesting else "identify"]
+        words += map(_not_an_option, paths)
+        # Only `identify` takes the built-in model without being told to.
+        if source.file and (source.is_suggesting or not is_builtin):
+            words += ["--model", model_name]
+        words += backbone
         words += ["--trees", TABLE, "--output", _unused_name("inventory", suffix, folder, model)]
         words += ["--language", language] if language else []
         words += ["--no-positions"] if survey.withholder else []
@@ -50,8 +56,9 @@ def next_commands(survey: Survey, source: NameSource, folder: Path) -> Commands:
     fit = ["barkid", "fit", TABLE]
     for path in (path for path, is_folder in paths.items() if is_folder and path != "."):
         fit += ["--photos", _not_an_option(path)]
-    fit += ["--add-to" if is_fitted else "--backbone"]
-    fit += ["builtin" if is_builtin else _not_an_option(model.name)]
+    if source.file:
+        fit += ["--add-to" if is_fitted else "--backbone", model_name]
+    fit += backbone
     stem = re.sub(r"-\d$", "", model.stem) if is_fitted else "my"
     fit += ["--output", _not_an_option(_unused_name(stem, ".barkid", folder, model))]
 

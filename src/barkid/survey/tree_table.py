@@ -13,8 +13,7 @@ from barkid.inventory.stand.tables import StandTables
 from barkid.inventory.trees import Tree
 from barkid.inventory.withholding import has_position
 from barkid.survey import rows
-from barkid.survey.counting import tabulate
-from barkid.survey.name_source import NameSource
+from barkid.survey.counting import non_name, tabulate
 from barkid.survey.survey import Survey
 from barkid.survey.tree_results import TreeResult
 
@@ -23,15 +22,18 @@ MEASURES = ("stem_count", "stem_diameters_cm", "tree_basal_area_m2")
 
 
 class TreeTable:
-    """Its results stream, and can be gone through once."""
+    """Its results stream, and can be gone through once.
 
-    def __init__(self, survey: Survey, source: NameSource) -> None:
-        self._survey = survey
+    `keeps_non_names` leaves words such as "dead" in `confirmed_species`, where a person wrote them.
+    """
+
+    def __init__(self, survey: Survey, *, keeps_non_names: bool) -> None:
+        self._survey, self._keeps_non_names = survey, keeps_non_names
         self._id_column = _occurrence_id_column(survey) if _names_hide_tags(survey) else None
         self.columns = list(dict.fromkeys(filter(None, [*survey.columns, self._id_column])))
         """Those beside barkid's own."""
         self.header = rows.tree_header(
-            shortlist_length(survey, source), source.added_fields, self.columns
+            shortlist_length(survey), survey.name_source.added_fields, self.columns
         )
 
     def __iter__(self) -> Iterator[tuple[Tree, TreeResult]]:
@@ -39,6 +41,8 @@ class TreeTable:
             if self._id_column:
                 columns = result.columns | {self._id_column: occurrence_id(tree)}
                 result = msgspec.structs.replace(result, columns=columns)
+            if self._keeps_non_names and (written := non_name(result)):
+                result = msgspec.structs.replace(result, confirmed_species=written)
             yield tree, result
 
 
@@ -52,9 +56,9 @@ class MeasuredTable:
     stands: list[StandTables]
 
     @classmethod
-    def of(cls, survey: Survey, source: NameSource) -> "MeasuredTable":
+    def of(cls, survey: Survey) -> "MeasuredTable":
         """Reads all the survey's photos."""
-        table = TreeTable(survey, source)
+        table = TreeTable(survey, keeps_non_names=True)
         results = list(table)
         at = table.header.index("identified_by") + 1
         measured = []
@@ -69,9 +73,9 @@ class MeasuredTable:
         )
 
 
-def shortlist_length(survey: Survey, source: NameSource) -> int:
+def shortlist_length(survey: Survey) -> int:
     """How many candidates a table has columns for."""
-    return min(survey.options.top, len({label.species for label in source.labels}))
+    return min(survey.options.top, len({label.species for label in survey.name_source.labels}))
 
 
 def _measures(tree: Tree) -> tuple[int, float | str | None, float | None]:

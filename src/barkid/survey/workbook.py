@@ -6,7 +6,6 @@ from typing import BinaryIO
 from barkid.inventory.readers.headers import SURVEY
 from barkid.inventory.stand.tables import StandTables, Table
 from barkid.survey.cell_types import clock_time, typed_column
-from barkid.survey.name_source import NameSource
 from barkid.survey.survey import Survey
 from barkid.survey.tree_table import MeasuredTable
 from barkid.survey.xlsx import Sheet, Value, check_size, write_xlsx
@@ -18,27 +17,27 @@ _DECIMALS = {"latitude": 6, "longitude": 6, "tree_basal_area_m2": 4}
 _HOW_TO_READ = {
     "Names": "A tree is counted under its species in the sheet Trees. That is a person's name from "
     "confirmed_species or else the model's, if its status is identified. An uncertain, unfamiliar "
-    "or unreadable tree has no name. recorded_species is only compared with the model's answer, "
-    "and is never counted.",
+    "or unreadable tree has no name. A name that is only in recorded_species is compared with "
+    "the model's answer, and is not counted.",
     "Stems": "Each diameter is one stem, so a forked tree has several. Dead trees are counted "
     "like any other.",
     "Headers": "A header that ends in _se is the standard error over plots, and _low and _high "
     "are the ends of the 95% interval. An empty cell is not known, and is not zero.",
-    "Changes": "The tables hold values, and do not follow changes to Trees. To correct a name, "
-    "write it under confirmed_species, and give this workbook to barkid identify with --trees.",
+    "Changes": "The tables hold values, and do not follow changes to Trees. To renew them, write "
+    "your names under confirmed_species, and run barkid again with this workbook as --trees.",
 }
 
 
-def write_workbook(file: BinaryIO, survey: Survey, source: NameSource, title: str) -> None:
+def write_workbook(file: BinaryIO, survey: Survey, title: str) -> None:
     """Write the sheets Trees, Species, Plots, Diameters and About."""
     check_size("Trees", len(survey.inventory.trees), len(survey.columns))  # Before the slow part.
-    table = MeasuredTable.of(survey, source)
+    table = MeasuredTable.of(survey)
     stands = table.stands
     surveys = [stand.survey for stand in stands]
     sheets = [
         _trees(table, survey.options.table.decimal_mark),
         *(_stacked(alike, surveys) for alike in zip(*(it.tables for it in stands), strict=True)),
-        _about(survey, source, title, stands),
+        _about(survey, title, stands),
     ]
     write_xlsx(file, sheets, title, first_shown="Species")
     for stand in stands:
@@ -73,7 +72,8 @@ def _stacked(tables: Sequence[Table], surveys: Sequence[str]) -> Sheet:
     return Sheet(name, header, rows, [decimals.get(key) for key in header], bold_rows=totals)
 
 
-def _about(survey: Survey, source: NameSource, title: str, stands: Sequence[StandTables]) -> Sheet:
+def _about(survey: Survey, title: str, stands: Sequence[StandTables]) -> Sheet:
+    source = survey.name_source
     rows = [
         ("Title", title),
         ("Made by", f"barkid {__version__}"),

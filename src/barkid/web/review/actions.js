@@ -48,7 +48,7 @@ export function saveTable({ survey, decisions }) {
   const rows = survey.trees.flatMap((tree) => {
     const { at } = decisions.standingOf(tree);
     const rest = [
-      decisions.nameOf(tree), tree.species, tree.recorded, tree.position?.[0], tree.position?.[1], tree.occurrenceId,
+      decisions.nameOf(tree) || tree.nonName, tree.species, tree.recorded, tree.position?.[0], tree.position?.[1], tree.occurrenceId,
       ...tree.cells, tree.takenAt, at ? new Date(at).toISOString() : "", survey.id,
     ];
     return (tree.photos.length ? tree.photos : [{ path: "" }]).map(({ path }) => [tree.name, path, ...rest]);

@@ -63,6 +63,7 @@ function details({ survey }, tree) {
     tree.recorded && `recorded as ${tree.recorded}`,
     tree.takenAt?.slice(0, 16).replace("T", " "),
     tree.position?.map((degrees) => degrees.toFixed(5)).join(", "),
+    ...Object.entries(tree.added).map(([field, value]) => value && `${field}: ${value}`),
     ...tree.cells.map((cell, index) => cell && `${survey.columns[index]}: ${cell}`),
   ].filter(Boolean).join(" · ");
 }

@@ -42,5 +42,8 @@ function doubtRank(tree) {
 /** A tree with closest matches comes before one with no bark. @param {Tree} tree */
 const sureness = (tree) => (tree.candidates.length ? (tree.candidates[0].probability ?? 0) : 1);
 
+/** A report of barkid suggest follows the order in which it asks for names. @param {Tree} tree */
+const askRank = (tree) => tree.added.ask ?? Number.MAX_SAFE_INTEGER;
+
 /** No decision changes this order, so a card stays where it is when it is confirmed. @param {Tree[]} trees */
-export const doubtfulFirst = (trees) => [...trees].sort((a, b) => doubtRank(a) - doubtRank(b) || sureness(a) - sureness(b));
+export const doubtfulFirst = (trees) => [...trees].sort((a, b) => askRank(a) - askRank(b) || doubtRank(a) - doubtRank(b) || sureness(a) - sureness(b));

@@ -27,16 +27,20 @@ export interface Tree {
   genus: string | null;
   /** An unfamiliar tree's are only its closest matches, with no probability. With no bark, it has none. */
   candidates: { species: string; probability: number | null }[];
-  /** The table's, as are `confirmedAt` and `recorded`. */
+  /** The table's, as are `nonName`, `confirmedAt` and `recorded`. */
   confirmed: string;
+  /** What stood in the table in place of a confirmed species, such as "dead". */
+  nonName: string;
   confirmedAt: string;
   recorded: string;
   warnings: string[];
-  doubts: ("photos" | "species" | "distance" | "diameter" | "shared")[];
+  doubts: ("photos" | "species" | "distance" | "diameter" | "numbers" | "shared")[];
   position: Position | null;
   takenAt: string | null;
   /** One for each of the survey's columns. */
   cells: string[];
+  /** `ask` and `group`, if barkid suggest wrote the report. */
+  added: Record<string, number | null>;
   photos: Photo[];
 }
 
