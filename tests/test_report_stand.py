@@ -9,6 +9,7 @@ from review_support import (
     CLUSTER_FIG,
     MANGO,
     card,
+    confirmed_in,
     make_report,
     press,
     reload,
@@ -18,6 +19,8 @@ from review_support import (
     watched_page,
 )
 from support import run, write_text
+
+import barkid
 
 page = pytest.fixture(watched_page)
 
@@ -83,3 +86,32 @@ def test_tables_that_a_review_outdates_say_so_and_its_command_renews_them(page, 
 
     press(card(page, "2"), "Undo")
     expect(notice).not_to_contain_text("out of date")
+
+
+def test_two_tables_are_two_surveys_also_after_their_review(page, roll, model, tmp_path):
+    first, second = (
+        write_text(tmp_path / f"{year}.csv", f"tree,photo,dbh_cm\n1,{photo},{diameter}\n")
+        for year, photo, diameter in ((2021, "1a.jpg", 10), (2026, "1b.jpg", 20))
+    )
+    visit(page, make_report([roll, second], first, model))
+    expect(page.locator(".survey-name")).to_have_text(["Survey: 2021", "Survey: 2026"])
+    expect(page.locator("#workbook-command")).not_to_contain_text("2026.csv")
+
+    visit(page, make_report(roll, save(page, tmp_path / "review.csv"), model, "again.html"))
+    expect(page.locator("[data-table=Species] tfoot td:nth-child(3)")).to_have_text(
+        ["0.008", "0.031"]
+    )
+
+
+def test_a_report_of_suggestions_starts_with_the_tree_to_name_next(page, roll, tmp_path):
+    names = write_text(
+        tmp_path / "names.csv",
+        "tree,photo,confirmed_species\n1,1a.jpg,Teak\n2,2a.jpg,not sure\n3,3a.jpg,\n",
+    )
+    report, options = tmp_path / "report.html", barkid.SurveyOptions(trees=names)
+    barkid.write_suggestions(roll, report, options, backbone="builtin")
+    visit(page, report)
+    expect(page.locator(".tree").first).to_contain_text("ask: 1 · group:")
+    expect(page.locator("#workbook-command")).to_contain_text("barkid suggest roll")
+    saved = confirmed_in(save(page, tmp_path / "review.csv"))
+    assert saved == {"1": "Teak", "2": "not sure"}

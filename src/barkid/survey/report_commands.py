@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from barkid.inventory.readers.field_app import may_be_export
 from barkid.inventory.report_paths import ELSEWHERE
 from barkid.model.file import BUILTIN
 from barkid.photos.finder import is_photo_name
@@ -82,6 +83,8 @@ def _photo_paths(survey: Survey) -> dict[str, bool]:
     """
     paths = {}
     for given in (*survey.roots, *map(Path, survey.options.table.photos)):
+        if given in survey.inventory.files and not may_be_export(str(given)):
+            continue  # A second table after --trees, whose trees the saved table will hold.
         path = given.parent if is_photo_name(given.name) and given.is_file() else given
         shown = survey.shown(os.fspath(path))
         is_hidden = shown.startswith(ELSEWHERE) or "withheld" in shown

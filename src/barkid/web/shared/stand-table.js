@@ -29,6 +29,6 @@ function cellMaker({ key, decimals }) {
     const [value, error] = [row[key], row[`${key}_se`]];
     return h("td", {},
       typeof value === "number" ? numbers.format(value) : NOT_KNOWN,
-      typeof error === "number" && h("span", { className: "muted" }, ` ± ${numbers.format(error)}`));
+      typeof error === "number" && [" ", h("span", { className: "margin muted" }, `± ${numbers.format(error)}`)]);
   };
 }
