@@ -404,3 +404,17 @@ def test_a_survey_keeps_its_stand_through_each_format(read, tmp_path, model):
         together = read(tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / name)
         assert stand(together) == stand(inventory)
     assert [row["survey"] for row in read_csv(tmp_path / "results.csv")] == [*"aaab"]
+
+
+@pytest.mark.parametrize("header", ["photos", "first photo"])
+def test_no_scribble_in_a_cell_stops_the_reading(read, header):
+    draw = random.Random(1)
+    pieces = [*"0123456789" * 2, *",.;+-/\\ &|x#½²৩e", "cm", " to ", ".jpg", "IMG_", "9999", "ha"]
+
+    def scribble():
+        return "".join(draw.choices(pieces, k=draw.randint(0, 7)))
+
+    rows = (f"{at}\t{at // 2}\t{scribble()}\t{scribble()}\t{scribble()}\n" for at in range(1, 1500))
+    inventory = read(f"tree\tplot\t{header}\tdbh_cm\tplot_area_m2\n" + "".join(rows))
+    assert len(inventory.trees) == 1499
+    assert all(0 < stem <= 1500 for own in stems(inventory) for stem in own)

@@ -26,13 +26,14 @@ USUAL_CM = (1, 250)
 
 _BETWEEN_STEMS = re.compile(r" ?[;+/&|] ?|, | and | (?=\d)")
 _STEM = re.compile(r"(?P<figures>\.?\d+(?:[.,]\d+)*)\.? ?(?P<unit>[^\d\s.]*)\.?")
-_FRACTION = re.compile(r"(?<![\d.,])(\d+) (1(?=/2)|[13](?=/4)|[1357](?=/8))/([248])(?![\d.,])")
+_FRACTION = re.compile(r"(?<![\d.,])(\d{1,3}) (1(?=/2)|[13](?=/4)|[1357](?=/8))/([248])(?![\d.,])")
 _THOUSANDS = re.compile(r"[1-9][,. ]\d{3}")
 _PLAINLY_DECIMAL = re.compile(r"0,\d+|\d+,0\d*|\d+,\d{4,}")
 _ONE_DECIMAL = re.compile(r"\d+,\d")
 _PAIR = re.compile(r"\d+,\d+")
 _LIST = re.compile(r"\d,\d+[.,]\d|\d\.\d+,\d")
 _ENOUGH_CELLS = 5
+_LONGEST_CELL = 2000
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,8 @@ def parse_diameters(text: str, notation: Notation = Notation()) -> Diameters:
 
 
 def _lengths_cm(text: str, notation: Notation) -> tuple[list[float], str]:
+    if len(text) > _LONGEST_CELL:
+        raise _UnreadableError("is too long")
     if is_spreadsheet_date(text):
         raise _UnreadableError("is a date, which a spreadsheet may have made of two stems")
     text = re.sub("(?=[¼½¾])", " ", text)  # Or 31½ would become 311/2.

@@ -152,7 +152,8 @@ class PhotoNumbers:
             return None
         if file := self._as_file(written, row):
             return self._between(file, self._roll(file, row), written, [])
-        found, earlier = [], None
+        found: list[Found] = []
+        earlier = None
         for item in ranges.split_list(written):
             numbers = (item != written and self._as_file(item, row)) or ranges.as_range(item)
             if not numbers and is_photo_name(item):

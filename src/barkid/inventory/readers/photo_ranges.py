@@ -94,6 +94,8 @@ def as_single(text: str) -> PhotoRange | None:
 
 def as_range(text: str) -> PhotoRange | None:
     """None if it is not two numbers with a dash between. Raises `RangeError` for a wrong range."""
+    if len(text) > _LONGEST_CELL:
+        return None
     for dash in _THROUGH.finditer(text):
         start, end = as_single(text[: dash.start()]), as_single(text[dash.end() :])
         if not (start and end):

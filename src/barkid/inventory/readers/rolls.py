@@ -72,8 +72,8 @@ class Rolls:
                 self._in_folder[folder].append(Shot(photo, folder, stem, name.prefix, name.number))
         self._folders_under: dict[str, set[Folder]] = defaultdict(set)
         for folder in self._in_folder:
-            for name in folder:
-                self._folders_under[name].add(folder)
+            for part in folder:
+                self._folders_under[part].add(folder)
         self._rolls: dict[tuple[str, ...], dict[str, Roll]] = {}
 
     def roll(self, folders: tuple[str, ...], prefix: str) -> Roll:
