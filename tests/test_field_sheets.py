@@ -8,6 +8,7 @@ from support import Notes, read_csv, touch, write_text, write_xlsx
 
 from barkid import DataError, SurveyOptions, TableOptions, write_survey
 from barkid.inventory.diameters import CHECK_DIAMETER, Notation, parse_diameters
+from barkid.inventory.occurrence import occurrence_id
 from barkid.inventory.options import Purpose
 from barkid.inventory.read import read_survey
 from barkid.inventory.trees import Plot
@@ -306,7 +307,9 @@ def test_several_tables_may_follow_one_option(read, tmp_path):
 def test_a_correction_joins_its_survey_but_a_second_census_does_not(read):
     corrected = read(census(0), "tree,path,dbh_cm\n2,2.jpg,40\n")
     assert (surveys(corrected), stems(corrected)) == ([], [(21,), (40,), (23,)])
-    assert surveys(read(census(0), census(2))) == [*"aaabbb"]
+    again = read(census(0), census(2))
+    assert surveys(again) == [*"aaabbb"]
+    assert len(set(map(occurrence_id, again.trees))) == 6
 
 
 @pytest.mark.parametrize(
@@ -408,7 +411,7 @@ def test_a_survey_keeps_its_stand_through_each_format(read, tmp_path, model):
 
 @pytest.mark.parametrize("header", ["photos", "first photo"])
 def test_no_scribble_in_a_cell_stops_the_reading(read, header):
-    draw = random.Random(1)
+    draw = random.Random(4)
     pieces = [*"0123456789" * 2, *",.;+-/\\ &|x#½²৩e", "cm", " to ", ".jpg", "IMG_", "9999", "ha"]
 
     def scribble():

@@ -97,9 +97,9 @@ def parse_diameters(text: str, notation: Notation = Notation()) -> Diameters:
         lengths, doubt = _lengths_cm(text, notation)
     except _UnreadableError as error:
         return Diameters(doubt=f"{text} {error}")
+    across = (round(it / math.pi if notation.is_girth else it, 6) for it in lengths)
     # People fill the cells of absent stems with 0.
-    stems = [round(it / math.pi if notation.is_girth else it, 6) for it in lengths if it]
-    if not stems:
+    if not (stems := [it for it in across if it]):
         return Diameters()
     if max(stems) > WIDEST_CM:
         return Diameters(doubt=f"{text} would be {max(stems):,.0f} cm across, which no tree is")

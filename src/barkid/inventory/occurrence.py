@@ -1,6 +1,7 @@
 """A lasting identifier for a tree: Darwin Core's occurrenceID."""
 
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,6 +31,16 @@ def occurrence_id(tree: Tree) -> str:
         with suppress(PhotoError):
             return derived_id(tree.tag, content_hash(path))
     return derived_id(tree.name, "")
+
+
+def distinguish_later_surveys(trees: Sequence[Tree]) -> None:
+    """A second census may cite the first one's photos or identifier, and is a new occurrence."""
+    first_survey: dict[object, str] = {}
+    for tree in trees:
+        paths = [photo.path for photo in tree.photos]
+        mark = tree.occurrence_id or (paths and (tree.tag, min(paths)))
+        if tree.survey and mark and first_survey.setdefault(mark, tree.survey) != tree.survey:
+            tree.occurrence_id = derived_id(tree.survey, occurrence_id(tree))
 
 
 def derived_id(name: str, photo_hash: str) -> str:

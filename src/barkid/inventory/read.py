@@ -11,6 +11,7 @@ from barkid.files import PathLike
 from barkid.inventory.carried import carry_in_columns, fill_from_columns
 from barkid.inventory.frames import FrameTable, as_tables
 from barkid.inventory.merge import merge
+from barkid.inventory.occurrence import distinguish_later_surveys
 from barkid.inventory.options import NO_COLUMN, Purpose, TableOptions
 from barkid.inventory.readers import barknet, bursts, field_app, folders
 from barkid.inventory.readers.joins import odk_files
@@ -67,9 +68,10 @@ def read_survey(
     has_exports = bool(exported.files and (named_exports or not tables))
     parts = [(FIELD_APP, exported)] if has_exports else []
     if has_exports:
-        is_undivided = options.one_survey or options.survey_column == NO_COLUMN
-        as_one = TableOptions(one_survey=is_undivided)
-        fill_from_columns(exported, FIELD_APP, as_one, progress, is_barkids=False)
+        # The app's columns and units are fixed, so the options for tables do not hold for it.
+        is_one = options.one_survey or options.survey_column == NO_COLUMN
+        for_the_app = TableOptions(one_survey=is_one)
+        fill_from_columns(exported, FIELD_APP, for_the_app, progress, is_barkids=False)
     parts += _read_tables(tables, found, options, purpose, progress)
 
     is_any_found = any(not photo.error for _, it in parts for photo in it.photos)
@@ -91,6 +93,7 @@ def read_survey(
         parts.append((next(iter(ways), "photos"), remainder))
     inventory = merge(parts, progress, one_survey=options.one_survey)
     inventory.loose_photos = remainder.loose_photos
+    distinguish_later_surveys(inventory.trees)
     carry_in_columns(inventory)
     inventory.files += exported.files
     if named:
