@@ -16,7 +16,7 @@ from barkid.inventory.trees import Inventory, Plot, Tree
 from barkid.inventory.withholding import Withholder, has_position
 from barkid.model.results import Identification
 from barkid.progress import Progress
-from barkid.survey.tree_results import TreeResult
+from barkid.survey.tree_results import Suggestion, TreeResult
 from barkid.text import some
 
 R = TypeVar("R", Identification, TreeResult)
@@ -76,8 +76,10 @@ def without_positions(result: R, withholder: Withholder) -> R:
             name: cell if name == STEMS_DBH else withholder.note(cell)
             for name, cell in result.columns.items()
         }
-        for name in ("species", "recorded_species", "confirmed_species", "confirmed_as"):
+        for name in ("species", "recorded_species", "confirmed_species"):
             changes[name] = (typed := getattr(result, name)) and withholder.note(typed)
+    if isinstance(result, Suggestion):
+        changes["confirmed_as"] = result.confirmed_as and withholder.note(result.confirmed_as)
     return msgspec.structs.replace(result, **changes)
 
 
