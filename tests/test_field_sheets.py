@@ -320,10 +320,12 @@ def test_a_correction_joins_its_survey_but_a_second_census_does_not(read):
         ("date", ["2020-12-30", "2025-03-01"], ["2020", "2025"]),
     ],
 )
-@pytest.mark.parametrize("options", [{}, {"tree_columns": ["plot", "tree"]}])
-def test_a_tree_measured_in_two_years_has_a_row_in_each(read, header, cells, names, options):
+@pytest.mark.parametrize("naming", ["", "plot tree", "{} tree", "{} plot tree"])
+def test_a_tree_measured_in_two_years_has_a_row_in_each(read, header, cells, names, naming):
     later = census(2, 4, **{header: cells[1]}).partition("\n")[2]
-    inventory = read(census(0, **{header: cells[0]}) + later, **options)
+    inventory = read(
+        census(0, **{header: cells[0]}) + later, tree_columns=naming.format(header).split()
+    )
     assert surveys(inventory) == [names[0]] * 3 + [names[1]] * 3
     assert stems(inventory) == [(21,), (22,), (23,), (23,), (24,), (25,)]
     assert inventory.plots == [Plot("1", name) for name in names]

@@ -14,7 +14,7 @@ CONFIRMED = "confirmed_species"
 ACCURACY = "gps_accuracy_m"
 CONFIRMED_AT, SURVEY_ID = "confirmed_at", "survey_id"
 """In a saved review, these let the next report tell which of two names is the newer."""
-SURVEY = "survey"
+SURVEY, YEAR = "survey", "year"
 STEMS_DBH, EMPTY_PLOTS = "stems_dbh_cm", "empty_plots"
 SAMPLE_PLOT, SAMPLE_PLOT_M2 = "sample_plot", "sample_plot_m2"
 CARRIED = (STEMS_DBH, SAMPLE_PLOT, SAMPLE_PLOT_M2, EMPTY_PLOTS)

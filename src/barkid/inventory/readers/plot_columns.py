@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from barkid.inventory.identity import joined_name, spellings
 from barkid.inventory.options import TableOptions
@@ -46,8 +47,8 @@ class PlotRecord:
     """What one tree's rows, or one row with no tree, say of a plot."""
 
     survey: str
-    places: dict[str, str]
-    """By their kind, such as `site`, and from the largest to the plot itself."""
+    places: tuple[tuple[str, str], ...]
+    """Each after its kind, such as `site`, and from the largest to the plot itself."""
     areas: frozenset[str]
     """As they are written."""
     area_unit: str | None
@@ -55,7 +56,10 @@ class PlotRecord:
     @property
     def number(self) -> str:
         """The plot's own part of its name."""
-        return next(reversed(self.places.values()))
+        return self.places[-1][1]
+
+
+_Names: TypeAlias = dict[PlotRecord, tuple[str, ...]]
 
 
 class PlotColumns:
@@ -86,7 +90,7 @@ class PlotColumns:
         own = next(reversed(cells.values()), set())
         if not own or (len(own) > 1 and len(set(spellings(own, SILENT).values())) > 1):
             return None
-        places = {kind: min(texts, default="") for kind, texts in cells.items()}
+        places = tuple((kind, min(texts, default="")) for kind, texts in cells.items())
         areas = frozenset(filled_cells(self.area, rows)) if self.area else frozenset()
         return PlotRecord(survey, places, areas, self.area_unit)
 
@@ -98,44 +102,42 @@ def name_plots(
 
     Where two sites have a plot 3, every plot has its site in front.
     """
-    if not columns.places:
-        return [None] * len(records), []
-    *above, own = columns.places
-    distinct = {_key(it): it for it in records if it}
-    texts = (text for it in distinct.values() for text in it.places.values())
+    distinct = list(dict.fromkeys(filter(None, records)))
+    texts = (text for record in distinct for _, text in record.places)
     spelling = spellings(texts, SILENT) | {"": ""}
-    names = {key: [spelling[it.number]] for key, it in distinct.items()}
+    names = {record: (spelling[record.number],) for record in distinct}
+    *above, own = columns.places
     used = [columns.places[own]]
     for kind in reversed(above):
-        places = {key: spelling[it.places.get(kind, "")] for key, it in distinct.items()}
-        seen: dict[object, set[str]] = defaultdict(set)
-        for key, name in names.items():
-            seen[distinct[key].survey, *name].update(filter(None, [places[key]]))
-        if columns.are_users_choice or any(len(it) > 1 for it in seen.values()):
-            used.insert(0, columns.places[kind])
-            # A site that is written once holds for its plot, unless another has that number too.
-            for key, name in list(names.items()):
-                possible = [places[key]] if places[key] else seen[distinct[key].survey, *name]
-                if len(possible) == 1:
-                    name.insert(0, *possible)
-                else:
-                    del names[key]
+        places = {record: spelling[dict(record.places).get(kind, "")] for record in names}
+        if (qualified := _qualified(names, places, always=columns.are_users_choice)) is not None:
+            names, used = qualified, [columns.places[kind], *used]
     members = defaultdict(list)
-    for key, name in names.items():
-        members[distinct[key].survey, joined_name(name)].append(key)
-    areas = _areas(
-        {it: [distinct[key] for key in own] for it, own in members.items()}, where, progress
-    )
+    for record, name in names.items():
+        members[record.survey, joined_name(name)].append(record)
+    areas = _areas(members, where, progress)
     plots = {
-        key: Plot(name, survey, areas[survey, name])
-        for (survey, name), keys in members.items()
-        for key in keys
+        record: Plot(name, survey, areas[survey, name])
+        for (survey, name), own_records in members.items()
+        for record in own_records
     }
-    return [plots.get(_key(record)) if record else None for record in records], used
+    return [plots.get(record) if record else None for record in records], used
 
 
-def _key(record: PlotRecord) -> object:
-    return record.survey, *record.places.items(), record.areas, record.area_unit
+def _qualified(names: _Names, places: dict[PlotRecord, str], *, always: bool) -> _Names | None:
+    """With each record's place in front. None if no two places have a plot of one name."""
+    seen: dict[object, set[str]] = defaultdict(set)
+    for record, name in names.items():
+        seen[record.survey, name].update(filter(None, [places[record]]))
+    if not always and all(len(it) < 2 for it in seen.values()):
+        return None
+    qualified = {}
+    for record, name in names.items():
+        # A site that is written once holds for its plot, unless another has that number too.
+        possible = [places[record]] if places[record] else list(seen[record.survey, name])
+        if len(possible) == 1:
+            qualified[record] = (*possible, *name)
+    return qualified
 
 
 def _areas(

@@ -10,7 +10,7 @@ from itertools import pairwise
 from barkid.inventory.identity import Reader, spellings
 from barkid.inventory.options import TableOptions
 from barkid.inventory.readers.dates import read_dates
-from barkid.inventory.readers.headers import SURVEY, SURVEY_NAMES, Headers
+from barkid.inventory.readers.headers import SURVEY, SURVEY_NAMES, YEAR, Headers
 from barkid.inventory.readers.sheets import Row, filled_cells
 from barkid.progress import SILENT, Progress
 from barkid.text import some
@@ -56,7 +56,7 @@ def surveys_by_year(
     headers: Headers, rows: Sequence[Row], tree_of: Callable[[Row], Hashable], progress: Progress
 ) -> SurveyColumn | None:
     """A `year` may be that of planting, so it names surveys only if a tree has rows in two."""
-    if not (column := next(iter(headers.matching(["year"])), None)):
+    if not (column := next(iter(headers.matching([YEAR])), None)):
         return None
     years = _by_cells(column, rows)
     if _recurring(rows, tree_of, years.of):

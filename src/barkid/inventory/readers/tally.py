@@ -11,7 +11,7 @@ from barkid.inventory.identity import Reader
 from barkid.inventory.options import TableOptions
 from barkid.inventory.readers import survey_column
 from barkid.inventory.readers.diameter_columns import DiameterColumns
-from barkid.inventory.readers.headers import CARRIED, EMPTY_PLOTS, Headers
+from barkid.inventory.readers.headers import CARRIED, EMPTY_PLOTS, YEAR, Headers
 from barkid.inventory.readers.joined_rows import PARENT_ID
 from barkid.inventory.readers.plot_columns import PlotColumns, PlotRecord, area_m2, name_plots
 from barkid.inventory.readers.sheets import Row, Sheet, column_key
@@ -49,6 +49,9 @@ class Tally:
         is_barkids: bool = False,
     ) -> None:
         self._headers, self._rows, self._options, self._progress = headers, rows, options, progress
+        # In --tree-column year --tree-column tree, the year tells surveys apart, and not trunks.
+        of_time = [*headers.matching([YEAR]), date_column, options.survey_column]
+        tree_columns = [it for it in tree_columns if it not in of_time]
         self._tag, self._tree_columns = tag, tree_columns
         self._species_column, self._date_column = species_column, date_column
         self._is_barkids = is_barkids
@@ -78,29 +81,24 @@ class Tally:
             if self.diameters.are_filled(row)
         }
         subject_of = self._plot_of if self.plots.column else self._tree_of
-        return (
-            seasons if survey_column.are_surveys(seasons, [*sizes.values()], subject_of) else None
-        )
+        are_surveys = survey_column.are_surveys(seasons, list(sizes.values()), subject_of)
+        return seasons if are_surveys else None
 
     @property
     def columns(self) -> set[str]:
         """All that it reads."""
         sizes = (column for it in self.diameters.measurements for column in it.columns)
-        others = [
-            self.plots.area,
-            self.surveys.column if self.surveys else None,
-            *self.plot_columns,
-        ]
-        return {*sizes, *filter(None, others), *CARRIED}
+        single = [self.plots.area, self.surveys.column if self.surveys else None]
+        return {*sizes, *self.plot_columns, *filter(None, single), *CARRIED}
 
     @property
     def description(self) -> dict[str, str]:
         """Each role that has a column, and the column, for the line that says what was taken."""
+        area, unit = self.plots.area, self.plots.area_unit or "not used"
         taken = {
             "diameter": " or ".join(map(str, self.diameters.measurements)),
             "plot": self.plots.column,
-            "plot area": self.plots.area
-            and f"{self.plots.area} ({self.plots.area_unit or 'not used'})",
+            "plot area": area and f"{area} ({unit})",
             "survey": self.surveys and self.surveys.column,
         }
         return {role: column for role, column in taken.items() if column}
@@ -124,9 +122,9 @@ class Tally:
             return not any(it.in_row(row).stems_cm for it in self.diameters.measurements)
         if self.diameters.are_filled(row) or column_key(species) not in _NOTHING:
             return False
-        # A form's repeat group has a row only where there is a tree, and 0 may be a tree's number.
         if not tag:
-            return not row.raw(PARENT_ID)
+            return not row.raw(PARENT_ID)  # A repeat group has a row only where there is a tree.
+        # Beside other trees, 0 is a tree's number.
         return column_key(tag) in _NOTHING and (is_alone or tag != "0")
 
     def fill(
@@ -175,7 +173,9 @@ class Tally:
         return tuple(map(row.text, self.plots.places.values())) if is_in_one else ()
 
     def _tree_of(self, row: Row) -> Hashable:
-        return (tag := self._tag(row)) and (tag, *self._plot_of(row))
+        if not (tag := self._tag(row)):
+            return None
+        return tuple(map(row.text, self._tree_columns)) or tag, self._plot_of(row)
 
     def _fill_diameters(self, trees: Sequence[Tree], sizes: Sequence[Diameters]) -> None:
         unused, doubtful = list[str](), list[str]()
