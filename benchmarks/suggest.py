@@ -124,6 +124,21 @@ def report_naming(title, basis, trees, shown):
             f"{name}, over all stages: {correct.sum()} of {identified.sum()} identified are "
             f"right; {worst:.1%} at the worst stage"
         )
+    report_wrong_names(suggester, truth)
+
+
+def report_wrong_names(suggester, truth):
+    """A third of the trees are named, and one name in ten is that of another species."""
+    random = np.random.default_rng(0)
+    names = {tree: truth[tree] for tree in random.permutation(len(truth))[::3].tolist()}
+    wrong = set(list(names)[::10])
+    for tree in wrong:
+        names[tree] = str(random.choice(sorted(set(truth) - {truth[tree]})))
+    doubted = {doubt.tree for doubt in suggester.suggest(names).doubtful_names}
+    print(
+        f"Doubted {len(doubted & wrong)} of {len(wrong)} wrong names, "
+        f"and {len(doubted - wrong)} of {len(names) - len(wrong)} right ones"
+    )
 
 
 def naming(basis, folder):

@@ -10,7 +10,7 @@ CHOSEN_ONE_BY_ONE = 30
 MOST_LOOK_ALIKES = 8
 """More add nothing, or a plantation would fill the first places."""
 LOOK_ALIKE_POWER = 0.5
-ANSWER_SCALE = 0.3
+ANSWER_SCALE = 0.2
 """A tree's worth falls by e for this much similarity to one that is asked before it."""
 
 

@@ -51,6 +51,7 @@ class TreePoint(msgspec.Struct, frozen=True, array_like=True):
     is_usable: bool = True
     opinion: ModelOpinion | None = None
     disagreement: bool = False
+    photos: int = 1
 
 
 def tree_bark(
@@ -121,5 +122,11 @@ class BarkSpace:
 
 
 def _point(coordinates: Matrix, tree: TreeBark) -> TreePoint:
-    stored = coordinates.tobytes()
-    return TreePoint(stored, tree.has_bark, tree.is_usable, tree.opinion, tree.disagreement)
+    return TreePoint(
+        coordinates.tobytes(),
+        tree.has_bark,
+        tree.is_usable,
+        tree.opinion,
+        tree.disagreement,
+        len(tree.features),
+    )

@@ -10,14 +10,20 @@ class SimilarityLimits:
     """For one kind of backbone."""
 
     caution: float
-    """Two trees' similarity is divided by this, before a name passes from one to the other."""
+    """Two trees' similarity is divided by this, to give their score."""
+    identified: float
+    identified_alone: float
+    """The similarity that a tree needs to take a name, with several photos and with only one.
+
+    Different species seldom reach it, so it holds however few of them have names yet.
+    """
     change: float
     """Two runs of photos show different trees if the mean similarity between them is under this."""
 
 
-DINOV2 = SimilarityLimits(caution=1.0, change=0.068)
-OTHER_PRETRAINED = SimilarityLimits(caution=1.75, change=0.09)
-TRAINED_ON_BARK = SimilarityLimits(caution=2.1, change=0.15)
+DINOV2 = SimilarityLimits(caution=1.0, identified=0.45, identified_alone=0.6, change=0.068)
+OTHER_PRETRAINED = SimilarityLimits(caution=1.75, identified=0.7, identified_alone=0.9, change=0.09)
+TRAINED_ON_BARK = SimilarityLimits(caution=2.1, identified=0.83, identified_alone=0.95, change=0.15)
 """Such a network sees one of its own species in every bark."""
 
 

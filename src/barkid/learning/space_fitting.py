@@ -27,6 +27,7 @@ MOST_PHOTOS_PER_TREE = 6
 """A space learns from no more than these."""
 PHOTOS_WORTH_OF_BANK = 200
 SHRINKAGE = 0.3
+KIND_SIMILARITY = 0.15
 WEIGHT_OF_BANK_MEANS = 0.1
 """They fill only the axes that few trees leave spare, for the barks that come later."""
 
@@ -40,25 +41,34 @@ def fit_bark_space(trees: Sequence[TreeBark | None], bank: Bank | None) -> BarkS
     if not photos:
         return BarkSpace(np.zeros(0), np.ones(0), np.zeros((0, 0)), np.zeros((0, 0)))
     means = np.stack([it.mean(0) for it in photos])
-    centre, scale = _standardisation(np.concatenate(photos), means, bank)
+    scale = _scale(photos, bank)
     residuals = [(it - mean) / scale for it, mean in zip(photos, means, strict=True)]
     axes, factors = _whitening(residuals, scale, bank)
+
+    def directions_from(centre: Matrix, barks: Matrix) -> Matrix:
+        return unit_rows(whitened((barks - centre) / scale, axes, factors))
+
+    # Seen from their own middle, the trees of a plantation would have nothing in common. So each
+    # kind of bark counts once, however many trees have it, and the bank counts for half.
+    rough_centre = bank.means.mean(0) if bank else means.mean(0)
+    rough = directions_from(rough_centre, means)
+    look_alikes = (rough @ rough.T >= KIND_SIMILARITY).sum(1, dtype=np.float32)
+    centre = (rough_centre + np.average(means, axis=0, weights=1 / (look_alikes + 1))) / 2
+
     barks = np.concatenate([means, bank.means]) if bank else means
-    directions = unit_rows(whitened((barks - centre) / scale, axes, factors))
+    directions = directions_from(centre, barks)
     directions[len(means) :] *= WEIGHT_OF_BANK_MEANS
     principal, _ = _principal_axes(directions, DIMENSIONS)
     projection = whitened(principal.T, axes, factors).T
     return BarkSpace(centre, scale, axes * np.sqrt(1 - factors**2), projection)
 
 
-def _standardisation(photos: Matrix, means: Matrix, bank: Bank | None) -> tuple[Matrix, Matrix]:
-    centre, variances = means.mean(0), photos.var(0)
+def _scale(photos: Sequence[Matrix], bank: Bank | None) -> Matrix:
+    variances = np.concatenate(photos).var(0)
     if bank:
-        share = PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + len(means))
+        share = PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + len(photos))
         variances += share * (bank.variances + bank.means.var(0) - variances)
-        # Seen from their own middle, the trees of a plantation would have nothing in common.
-        centre = (centre + bank.means.mean(0)) / 2
-    return centre, channel_scale(variances)
+    return channel_scale(variances)
 
 
 def _whitening(

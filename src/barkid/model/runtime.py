@@ -272,6 +272,8 @@ def each_photo(photos: Sources) -> Iterator[Photo | Source]:
         yield photos
     elif isinstance(photos, np.ndarray):
         yield from photos if photos.ndim == 4 else [photos]
+    elif hasattr(photos, "columns"):  # Going through a data frame gives its headers.
+        raise PhotoError("Expected photos, not a table: give its column of paths.")
     elif isinstance(photos, Iterable) and not isinstance(photos, Answer):
         for photo in photos:
             yield from each_photo(photo)

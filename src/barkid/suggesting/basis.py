@@ -32,6 +32,8 @@ class Basis:
 
     embedder: Embedder
     backbone: FrozenBackbone
+    chosen_backbone: str | None = None
+    """As the user gave it, for commands that are to repeat it."""
 
     @property
     def model(self) -> Model | None:
@@ -61,7 +63,7 @@ class Basis:
     def suggester(self, points: Sequence[TreePoint | None]) -> Suggester:
         """For trees whose photos `embedder` read."""
         species = self.model.species.names if self.model else []
-        return Suggester(points, species, limits_for(self.backbone.info).caution)
+        return Suggester(points, species, limits_for(self.backbone.info))
 
     def spelt_alike(self, names: Mapping[K, str]) -> dict[K, str]:
         """The names, with one spelling for each species: the model's, or else the commonest."""
@@ -88,7 +90,8 @@ def load_basis(
     """A `model` brings its own backbone. `backbone` and `weights` are otherwise as for `fit`."""
     if model is None:
         frozen = load_backbone(backbone or DEFAULT_BACKBONE, weights, progress)
-        return Basis(Embedder(frozen.graph, frozen.finder, frozen.info.side), frozen)
+        embedder = Embedder(frozen.graph, frozen.finder, frozen.info.side)
+        return Basis(embedder, frozen, str(backbone) if backbone else None)
     if backbone or weights:
         raise DataError("A model has its own backbone: give --model or --backbone, not both.")
     loaded = as_model(None if model == "builtin" else model)

@@ -60,7 +60,13 @@ class SuggestingJudge:
         labels = [*self._basis.labels, *(Label(label=name) for name in sorted(names))]
         if not model:
             name = f"of the confirmed trees, on {self._basis.backbone.info.name}"
-            return NameSource(name=name, limits=LIMITS, labels=labels, added_fields=ADDED_FIELDS)
+            return NameSource(
+                name=name,
+                limits=LIMITS,
+                labels=labels,
+                added_fields=ADDED_FIELDS,
+                backbone=self._basis.chosen_backbone,
+            )
         own = NameSource.of_model(model, (language or model.card.language).lower())
         name = f"{own.name}, with the confirmed trees"
         return replace(own, name=name, labels=labels, added_fields=ADDED_FIELDS)
