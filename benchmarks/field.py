@@ -1,6 +1,6 @@
 """The field page, the server and every interface: python benchmarks/field.py [PART]...
 
-The parts are browser, trees, load, inputs and species. It needs Chromium, npm and Linux.
+The parts are browser, trees, load, inputs and species. It needs Chromium and Linux.
 """
 
 import re

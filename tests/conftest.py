@@ -14,7 +14,7 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
-SLOW_FIXTURES = {"browser", "other_browser", "npm", "shared", "released"}
+SLOW_FIXTURES = {"browser", "other_browser", "shared", "released"}
 # The fast tier must not even import these files, since it installs neither PyTorch nor Playwright.
 HEAVY_IMPORT = re.compile(r"^(import|from) (torch|playwright|selenium|barkid\.training)\b", re.M)
 
@@ -60,13 +60,6 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the real photos in ../shared are not here")
     return SHARED
-
-
-@pytest.fixture(scope="session")
-def npm():
-    if not shutil.which("npm"):
-        assert not os.environ.get("CI"), "CI must have npm"
-        pytest.skip("no npm on PATH")
 
 
 @pytest.fixture(scope="module")

@@ -109,12 +109,10 @@ def test_a_point_may_be_lost_and_no_more(lost, faults):
         (["--to=coreml"], "onnx, tflite, web"),
         (["--to=onnx", "--precision=int8"], "give --data"),
         (["--to=onnx", "--collect-only"], "for --to web"),
-        (["--to=web"], "npm was not found"),
     ],
 )
 def test_hopeless_exports_name_the_cause(arguments, cause, tmp_path):
-    bare = {"PATH": str(tmp_path), "BARKID_CACHE": str(tmp_path)}
-    done = run("export", *arguments, "--output", tmp_path / "out", env=bare, expect=2)
+    done = run("export", *arguments, "--output", tmp_path / "out", expect=2)
     assert cause in done.stderr and not (tmp_path / "out").exists()
 
 

@@ -107,7 +107,7 @@ def test_the_file_and_the_pytorch_network_agree(data, test_rows):
     assert np.mean(np.array(model.species.names)[answers] == from_file) >= 0.995
 
 
-def test_the_browser_and_python_agree(data, test_rows, browser, npm, tmp_path):
+def test_the_browser_and_python_agree(data, test_rows, browser, tmp_path):
     paths = [data / row["path"] for row in test_rows[::4][:200]]
     with hosted(barkid.export(tmp_path, to="web").path) as (url, _), browser.new_page() as page:
         page.goto(url)

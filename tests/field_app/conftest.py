@@ -1,5 +1,6 @@
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from phone import Phone
@@ -9,8 +10,16 @@ import barkid
 
 
 @pytest.fixture(scope="session")
-def site(fitted, npm, tmp_path_factory):
+def site(fitted, tmp_path_factory):
     return barkid.export(tmp_path_factory.mktemp("site"), to="web", model=fitted).path
+
+
+@pytest.fixture(scope="session")
+def empty_site(tmp_path_factory):
+    """Its network is in several files, as a large one would be."""
+    with mock.patch("barkid.deployment.site.MAX_FILE_BYTES", 2_000_000):
+        folder = tmp_path_factory.mktemp("empty")
+        return barkid.export(folder, to="web", empty=True, backbone="builtin").path
 
 
 @pytest.fixture(scope="session")

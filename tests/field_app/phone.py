@@ -172,6 +172,14 @@ class Phone:
     def search_species(self, text):
         self.page.get_by_label(re.compile("^(Another s|S)pecies")).fill(text)
 
+    def teach(self, name):
+        """Confirm a new name for the open tree, and wait until the app has learned it."""
+        self.search_species(name)
+        self.tap("Add a new name")
+        self.tap("as a new species")
+        self.sees(f"Confirmed: {name}")
+        self.sees("The app has learned it")
+
     def save_part(self, number=1):
         with self.page.expect_download() as download:
             self.tap(f"Save part {number}")
@@ -191,10 +199,11 @@ class Phone:
         self.settle()
         return self.page.evaluate(_WITH_DATABASE, {"trees": []})
 
-    def store(self, trees, photo=b"", look=None):
+    def store(self, trees, photo=b"", look=None, restarts=True):
         """Put records straight into the browser's storage, and start the app again."""
         self.page.evaluate(_WITH_DATABASE, {"trees": trees, "photo": list(photo), "look": look})
-        self.reload()
+        if restarts:
+            self.reload()
 
     def shoot(self, name):
         width = self._device["viewport"]["width"]

@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from phone import first_format_tree, rows_of
+from phone import first_format_tree, rows_of, trees_of
 from support import run, snapshot, write_text
 
 import barkid
@@ -48,7 +48,7 @@ def test_a_folder_with_another_programs_setup_is_refused(tmp_path):
         barkid.export(tmp_path, to="web", collect_only=True, replace=True)
 
 
-def test_a_phone_updates_and_keeps_its_records(opening, released_site, fitted, npm, photo):
+def test_a_phone_updates_and_keeps_its_records(opening, released_site, fitted, photo, tmp_path):
     with opening() as phone:
         phone.sees("Ready for offline use")
         phone.tap("Settings")
@@ -92,6 +92,17 @@ def test_a_phone_updates_and_keeps_its_records(opening, released_site, fitted, n
         phone.search_species("shorea robusta")
         phone.page.keyboard.press("Enter")
         assert [phone.stored()[-1][it] for it in ("confirmed", "plot")] == ["Shorea robusta", "P7"]
+        phone.add(photo)
+        phone.sees("Like your tree 1")
+        phone.tap("All trees")
+        phone.tap("2. “tec”")
+        phone.search_species("Ficus racemosa")
+        phone.page.keyboard.press("Enter")
+        phone.export()
+    # The released app's zips and the new one's are in one folder.
+    merged = trees_of(tmp_path / "exports", model=fitted)
+    assert sorted(it.species for it in merged) == ["Ficus racemosa", *["Shorea robusta"] * 2]
+    assert {it["tree"] for it in rows if not it["deleted"]} < {it.tree for it in merged}
     assert len(rows) == 3 and [{name: it[name] for name in rows[0]} for it in again] == rows
     assert all(it.startswith("app_") for it in again[0].keys() - rows[0].keys())
     assert records[0].keys() == first_format_tree(1).keys()

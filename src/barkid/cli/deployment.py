@@ -20,8 +20,10 @@ Species = Annotated[
 @with_table_options
 def export(
     table: "TableOptions",
-    to: Annotated[str, Option(help="onnx, tflite, or web for the phone app.")],
-    output: Annotated[Path, Option(help="The file to write; for web, a folder.")],
+    to: Annotated[
+        str, Option(help="onnx, tflite, web for the phone app, or phone for a file that it opens.")
+    ],
+    output: Annotated[Path, Option(help="The file to write; for web, a folder or a .zip.")],
     model: ModelPath = None,
     precision: Annotated[str, Option(help="fp32, dynamic or int8.")] = "fp32",
     data: Annotated[
@@ -31,6 +33,15 @@ def export(
     collect_only: Annotated[
         bool, Option("--collect-only", help="For the app: no model, only records.")
     ] = False,
+    empty: Annotated[
+        bool, Option("--empty", help="For the app: no model yet. It learns on the phone.")
+    ] = False,
+    backbone: Annotated[
+        str | None, Option(help="For --empty: as for fit.", show_default="best")
+    ] = None,
+    weights: Annotated[
+        Path | None, Option(help="For --empty: the backbone's weights, in place of a download.")
+    ] = None,
     replace: Annotated[bool, Option("--replace", help="Replace an earlier export.")] = False,
     force: Annotated[
         bool, Option("--force", help="Replace it too, and write even if the check fails.")
@@ -48,6 +59,9 @@ def export(
             data=data,
             species=species,
             collect_only=collect_only,
+            empty=empty,
+            backbone=backbone,
+            weights=weights,
             table=table,
             replace=replace,
             force=force,
@@ -60,7 +74,9 @@ def export(
         _show_check(result.converted)
     show(f"Wrote {result.path}: {result.total_bytes / 1e6:.2f} MB.")
     if to == "web":
-        show("Put the folder on any HTTPS host, and open it on each phone before the signal goes.")
+        show("Put its files on any HTTPS host, and open it on each phone before the signal goes.")
+    elif to == "phone":
+        show('Send it to each phone. In the app, tap Settings and then "Open a model file".')
     else:
         show(f"{result.path}.json has its labels, thresholds and input.")
     finish(result.unreadable)

@@ -1,12 +1,11 @@
 """The page's own files, and what it is told of the model and the crew's species."""
 
 import io
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from PIL import Image
 
-from barkid.model.description import Description
 from barkid.photos import quality
 from barkid.photos.drawn import draw_bark
 from barkid.photos.reader import MAX_PIXELS, MIN_SIDE, OVERSAMPLING
@@ -25,7 +24,7 @@ Engine = Literal["browser", "server"]
 def page_files(
     engine: Engine,
     species: list[str],
-    model: Description | None = None,
+    model: dict[str, Any] | None = None,
     graph_checksums: dict[str, str] | None = None,
 ) -> dict[str, bytes]:
     """Each file of the app, by its address within the site."""

@@ -80,7 +80,7 @@ def bench(
     if min(*threads, runs) < 1:
         raise DataError("Threads and runs must be at least 1.")
     loaded = as_model(model)
-    photos = labelled_photos(loaded, data, table, progress) if data else drawn_photos(loaded)
+    photos = labelled_photos(loaded, data, table, progress) if data else drawn_photos(loaded.side)
     converter = Converter(loaded, photos, progress)
     timings: list[Timing] = []
     not_run = []

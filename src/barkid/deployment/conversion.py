@@ -16,6 +16,7 @@ from barkid.deployment.runtimes import RUNTIMES, require_litert, start
 from barkid.deployment.trial_photos import TrialPhotos
 from barkid.explaining.evidence import evidence_graph
 from barkid.learning.eight_bits import is_quantised
+from barkid.model.bark import BarkReader
 from barkid.model.card import Thresholds
 from barkid.model.graphs import Floats
 from barkid.model.runtime import Model
@@ -38,6 +39,8 @@ class Converted:
     head: bytes
     """The one in `content`, which is retuned if the backbone was rounded."""
     precision: str
+    is_rounded: bool
+    """This export quantised the backbone, so its features are not the source's."""
     thresholds: Thresholds
     network_bytes: int
     """Without the texture head."""
@@ -60,7 +63,7 @@ class Converter:
             rounded = self._collect(map(start(runtime, network), photos.tuning), photos.tuning)
             head, thresholds = retune(model, self._tuning_described, rounded)
         if for_app:  # The app finds the bark, and runs the head on a tree's mean features.
-            kept = [*OUTPUTS, "evidence", *model.head.inputs, *_maps_for_finder(model)]
+            kept = [*OUTPUTS, "evidence", *model.head.inputs, *maps_for_finder(model.reader)]
             content = form.build([head, evidence_graph(model)], kept)
         else:
             content = form.build([head], OUTPUTS)
@@ -78,6 +81,7 @@ class Converter:
             content,
             head,
             "dynamic" if self.is_quantised else precision,
+            needs_rounding,
             thresholds,
             len(network),
             round(1000 * float(np.median(seconds)), 2),
@@ -111,6 +115,7 @@ class Converter:
         return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
 
 
-def _maps_for_finder(model: Model) -> list[str]:
-    finder = model.reader.finder
-    return [name for name in model.backbone.maps if finder and name in finder.inputs]
+def maps_for_finder(reader: BarkReader) -> list[str]:
+    """The backbone's outputs that its bark finder reads."""
+    finder = reader.finder
+    return [name for name in reader.backbone.maps if finder and name in finder.inputs]

@@ -1,36 +1,29 @@
-"""The app as a static folder that works offline."""
+"""The app as a static site that works offline, in a folder or in one zip."""
 
-import base64
-import hashlib
 import re
-import shutil
-import subprocess
-import tarfile
+import zipfile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 
 from barkid.deployment.app_files import SETUP, page_files
-from barkid.errors import BarkidError, OutputError
-from barkid.files import cache_folder, write_bytes
-from barkid.model.description import Description
+from barkid.deployment.app_model import GRAPHS, AppModel
+from barkid.deployment.web_runtime import RUNTIME_FILES, integrity
+from barkid.errors import OutputError
+from barkid.files import write_bytes, write_whole
 from barkid.outputs import check_output
 from barkid.photos.finder import is_hidden
-from barkid.progress import Progress
 
-GRAPHS = GRAPH, HEAD, FINDER = "model.onnx", "head.onnx", "finder.onnx"
 WORKER = "service-worker.js"
-PACKAGE = "onnxruntime-web@1.31.1"
-PACKAGE_INTEGRITY = (
-    "sha512-5GeH+bWQ+HxM10z7erGlsWqryrwMbSvm/1tkIsKTT48g0fI19VXVVC435t4t7V"
-    "sPdSQeS7NmuZPXrQ73k82URw=="
-)
-# The plain build, run on one thread. Some hosts serve .mjs with a type that browsers refuse.
-RUNTIME_FILES = {"ort.js": "ort.wasm.bundle.min.mjs", "ort.wasm": "ort-wasm-simd-threaded.wasm"}
-NPM_SECONDS = 600
+MAX_FILE_BYTES = 24 * 2**20
+"""GitHub's upload page and Cloudflare Pages take 25 MiB a file."""
 # A file's entry in a worker's list of checksums. No such name can lead out of the site.
 _LISTED_FILE = re.compile(r'"((?:[\w-]+/)?[\w-]+(?:\.\w+)+)":"sha512-')
+
+
+def is_zip(path: Path) -> bool:
+    """Whether a site is to be written there as one zip, and not as a folder."""
+    return path.suffix.lower() == ".zip" and not path.is_dir()
 
 
 def check_folder(folder: Path) -> None:
@@ -44,34 +37,49 @@ def check_folder(folder: Path) -> None:
 
 
 def write_site(
-    folder: Path, species: list[str], extra: dict[str, bytes], model: Description | None = None
+    path: Path, species: list[str], model: AppModel | None, runtime: dict[str, bytes]
 ) -> int:
-    """Returns the size of the download."""
-    graph_checksums = {name: _integrity(extra[name]) for name in GRAPHS if name in extra}
-    files = page_files("browser", species, model, graph_checksums) | extra
+    """Returns the size of a phone's download. An app that only collects needs no `runtime`."""
+    graphs = _in_parts(model.graphs) if model else {}
+    graph_checksums = {name: integrity(content) for name, content in graphs.items()}
+    description = model.description if model else None
+    files = page_files("browser", species, description, graph_checksums) | runtime | graphs
     # With every file's checksum in it, the worker changes whenever the app does.
-    checksums = {name: _integrity(it) for name, it in files.items() if name != WORKER}
-    files[WORKER] = files[WORKER].replace(b"/* checksums */ {}", msgspec.json.encode(checksums))
-    for name in checksums:
-        write_bytes(folder / name, files[name])
+    worker = files.pop(WORKER)
+    checksums = {name: integrity(content) for name, content in files.items()}
+    worker = worker.replace(b"/* checksums */ {}", msgspec.json.encode(checksums))
+    if is_zip(path):
+        _write_zip(path, files | {WORKER: worker})
+    else:
+        _write_folder(path, files, worker)
+    return len(worker) + sum(map(len, files.values()))
+
+
+def _in_parts(graphs: dict[str, bytes]) -> dict[str, bytes]:
+    """The app joins a graph's parts in the order in which they are listed."""
+    files = {}
+    for name, content in graphs.items():
+        starts = range(0, len(content), MAX_FILE_BYTES)
+        for number, start in enumerate(starts, 1):
+            part = f"{name}.part{number}" if len(starts) > 1 else name
+            files[part] = content[start : start + MAX_FILE_BYTES]
+    return files
+
+
+def _write_zip(path: Path, files: dict[str, bytes]) -> None:
+    with write_whole(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content, compresslevel=1)
+            archive.getinfo(name).external_attr = 0o644 << 16  # A web server must read it.
+
+
+def _write_folder(folder: Path, files: dict[str, bytes], worker: bytes) -> None:
+    for name, content in files.items():
+        write_bytes(folder / name, content)
     for name in {*GRAPHS, *RUNTIME_FILES, *_listed_files(folder)} - set(files):
         (folder / name).unlink(missing_ok=True)
     # Last, so that after an interruption the earlier list is still there to clean up by.
-    write_bytes(folder / WORKER, files[WORKER])
-    return sum(map(len, files.values()))
-
-
-def fetch_runtime(progress: Progress) -> dict[str, bytes]:
-    package = cache_folder() / f"{PACKAGE}.tgz"
-    if not package.is_file() or _integrity(package.read_bytes()) != PACKAGE_INTEGRITY:
-        write_bytes(package, _download(progress))
-    with tarfile.open(package) as archive:
-        wanted = {f"package/dist/{theirs}": ours for ours, theirs in RUNTIME_FILES.items()}
-        return {
-            wanted[member.name]: file.read()
-            for member in archive
-            if member.name in wanted and (file := archive.extractfile(member))
-        }
+    write_bytes(folder / WORKER, worker)
 
 
 def _holds_an_app(folder: Path) -> bool:
@@ -87,31 +95,3 @@ def _listed_files(folder: Path) -> list[str]:
     """What an earlier export wrote there, whichever version made it."""
     worker = folder / WORKER
     return _LISTED_FILE.findall(worker.read_text("utf-8", "replace")) if worker.is_file() else []
-
-
-def _download(progress: Progress) -> bytes:
-    if not (npm := shutil.which("npm")):
-        raise BarkidError(
-            f"The phone app needs {PACKAGE}, which npm fetches, and npm was not found. Install "
-            "Node.js from nodejs.org. `barkid serve` and --collect-only work without it."
-        )
-    progress.status(f"Fetching {PACKAGE} with npm, once.")
-    with TemporaryDirectory(prefix="barkid-") as folder:
-        command = [npm, "pack", PACKAGE, "--ignore-scripts", "--no-update-notifier"]
-        try:
-            subprocess.run(
-                command, cwd=folder, capture_output=True, timeout=NPM_SECONDS, check=True
-            )
-        except subprocess.SubprocessError as error:
-            raise BarkidError(
-                f"npm could not fetch {PACKAGE}: is this machine online? "
-                f"`npm pack {PACKAGE}` shows npm's own reason."
-            ) from error
-        content = b"".join(path.read_bytes() for path in Path(folder).glob("*.tgz"))
-    if _integrity(content) != PACKAGE_INTEGRITY:
-        raise BarkidError(f"The download of {PACKAGE} has the wrong checksum, so it was not used.")
-    return content
-
-
-def _integrity(content: bytes) -> str:
-    return "sha512-" + base64.b64encode(hashlib.sha512(content).digest()).decode()

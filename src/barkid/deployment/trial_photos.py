@@ -39,9 +39,9 @@ class TrialPhotos:
     unreadable: list[Unreadable] = field(default_factory=list)
 
 
-def drawn_photos(model: Model) -> TrialPhotos:
+def drawn_photos(side: int) -> TrialPhotos:
     pictures = (draw_bark(name, tree, 0) for name in PATTERNS for tree in range(DRAWN_TREES))
-    pixels = [read_photo(picture, model.side).pixels for picture in pictures]
+    pixels = [read_photo(picture, side).pixels for picture in pictures]
     return TrialPhotos(pixels, pixels, "drawn pictures")
 
 

@@ -1,7 +1,7 @@
 // What a person can do to the survey.
 
 import * as database from "./database.js";
-import { blankTree, isEmpty, localTime, uuid } from "./record.js";
+import { blankTree, isEmpty, localTime, photoIdsOf, uuid } from "./record.js";
 import { survey } from "./survey.js";
 
 /** Nothing is stored until something is recorded. @returns The draft's id, which is new. */
@@ -66,9 +66,8 @@ export const unsavedPhoto = (id, photoId) => survey.state.pending.find((change) 
 /** An answer follows from the photos, so it is no new revision. @param {Tree} answered @param {TreeAnswer | null} answer */
 export function noteAnswer(answered, answer) {
   const { id } = answered;
-  const photosOf = (/** @type {Tree} */ tree) => tree.photos.map((photo) => photo.id).join();
   const note = (/** @type {Tree} */ tree) => {
-    if (photosOf(tree) === photosOf(answered)) tree.answer = answer;
+    if (photoIdsOf(tree) === photoIdsOf(answered)) tree.answer = answer;
   };
   return survey.save({ key: `${id}/answer`, ids: [id], isDerived: true, preview: note, write: () => database.changeTrees([id], note) });
 }
@@ -77,7 +76,10 @@ export function noteAnswer(answered, answer) {
 export function deleteTree(id) {
   const mark = (/** @type {Tree} */ tree) =>
     void Object.assign(tree, blankTree(id, tree.number, tree.createdAt), { revision: tree.revision + 1, wasPacked: tree.wasPacked, deleted: true });
-  const write = () => database.changeTrees([id], (tree) => (tree.wasPacked ? mark(tree) : "forget"));
+  const write = () => database.changeTrees([id], (tree) => {
+    mark(tree);
+    return tree.wasPacked ? undefined : "forget";
+  });
   survey.save({ key: `${id}/deleted`, ids: [id], preview: mark, write }, (earlier) => earlier.key.startsWith(id));
 }
 
@@ -93,7 +95,7 @@ export function markExported(packed) {
   });
 }
 
-/** @param {Tree[]} exported As they were exported: one that changed since then stays. */
+/** What was learned from them stays. @param {Tree[]} exported As they were exported: one that changed since then stays. */
 export async function forgetExported(exported) {
   const revisions = revisionsOf(exported);
   const highest = exported.reduce((most, tree) => Math.max(most, tree.number), 0);
@@ -103,6 +105,9 @@ export async function forgetExported(exported) {
   await changeMany("forget", [...revisions.keys()], (tree) => (tree.revision === revisions.get(tree.id) ? "forget" : undefined));
   await survey.tryAgain();
 }
+
+/** @param {string[]} ids Of trees that have left the phone. */
+export const forgetExamples = (ids) => survey.save({ key: `unlearn/${ids.join()}`, ids, write: () => database.dropExamples(ids) });
 
 /** @template {keyof Settings} Name @param {Name} name @param {Settings[Name]} value */
 export function setSetting(name, value) {

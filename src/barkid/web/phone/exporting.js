@@ -2,13 +2,14 @@
 
 import { download } from "../shared/dom.js";
 import { Store } from "../shared/store.js";
+import { say } from "../shared/words.js";
 import * as database from "./database.js";
 import { markExported, markPacked } from "./edits.js";
 import { needsSharing, share } from "./handover.js";
 import { inParts, pack } from "./packing.js";
 import { isExportable, needsExport } from "./record.js";
 import { route } from "./route.js";
-import { survey } from "./survey.js";
+import { causeOf, survey } from "./survey.js";
 
 /**
  * @typedef {object} Part
@@ -57,12 +58,12 @@ class Exporting extends Store {
       const ids = part.trees.map((tree) => tree.id);
       await markPacked(ids);
       const { trees } = await database.read(ids);
-      if (!trees.length) throw new Error("its trees are not stored on this device");
+      if (!trees.length) throw new Error(say("export.notStored"));
       const packed = await pack(trees, number);
       this.#set(part, { ...packed, trees, stage: "packed" });
       if (!needsSharing(packed.file)) this.download(part);
     } catch (error) {
-      this.#set(part, { stage: "planned", trouble: `It could not be packed (${error}). Nothing was lost.` });
+      this.#set(part, { stage: "planned", trouble: say("export.notPacked", { cause: causeOf(error) }) });
     }
   }
 
@@ -77,7 +78,7 @@ class Exporting extends Store {
     const outcome = part.file && (await share(part.file));
     if (outcome === "shared") this.#set(part, { stage: "handed over", wasShared: true, trouble: "" });
     if (outcome !== "failed") return;
-    const trouble = "This browser would not share the zip. Send it from your downloads, with the Files app.";
+    const trouble = say("export.notShared");
     if (part.stage === "packed") this.download(part, trouble);
     else this.#set(part, { trouble });
   }

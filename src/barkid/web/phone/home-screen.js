@@ -1,45 +1,55 @@
 // The state of the survey, and its trees.
 
-import { button, count, h } from "../shared/dom.js";
+import { button, h } from "../shared/dom.js";
+import { say } from "../shared/words.js";
 import { notices } from "./alerts.js";
 import { activeModel, answers, hasEarlierAnswer } from "./answers.js";
 import { setSetting } from "./edits.js";
 import { treesAndDeletions } from "./export-screen.js";
+import { learned } from "./learned.js";
 import { heading, link, note, screen, small, warning } from "./parts.js";
 import { needsInstalling } from "./platform.js";
 import { readiness } from "./readiness.js";
 import { isExported, needsExport } from "./record.js";
 import { NEW_TREE } from "./route.js";
+import { isEmptyModel } from "./setup.js";
 import { survey } from "./survey.js";
 import { treeList } from "./tree-list.js";
 
 export function homeScreen() {
   if (needsInstalling && !survey.settings.withoutInstalling && !survey.records.size) return installFirst();
   return screen("home", [
-    heading(activeModel() ? "barkid" : "barkid: collecting", link("Settings", "#settings")),
+    heading(activeModel() ? "barkid" : say("home.collecting"), link(say("settings"), "#settings")),
     notices(),
-    h("section", { className: "standing" }, readiness(), exportNote(), earlierAnswersNote()),
+    h("section", { className: "standing" }, readiness(), exportNote(), earlierAnswersNote(), learningNote()),
     survey.trees.length > 0 && treeList(),
-    h("p", { className: "drop-hint" }, "Drop the photos of one tree here to start a new tree."),
-  ], [link("Export", "#export"), link("New tree", NEW_TREE, "primary")], "wide");
+    h("p", { className: "drop-hint" }, say("drop.homeHint")),
+  ], [link(say("export"), "#export"), link(say("newTree"), NEW_TREE, "primary")], "wide");
 }
 
 function exportNote() {
   const waiting = [...survey.records.values()].filter(needsExport);
-  if (waiting.length) return warning(`${treesAndDeletions(waiting)} not yet exported`);
-  return note(survey.trees.some(isExported) ? "All trees are exported" : "No trees yet");
+  if (waiting.length) return warning(say("home.notExported", { trees: treesAndDeletions(waiting) }));
+  return note(say(survey.trees.some(isExported) ? "home.allExported" : "home.noTrees"));
 }
 
 function earlierAnswersNote() {
   const earlier = survey.trees.filter(hasEarlierAnswer).length;
-  return activeModel() && earlier > 0 && warning(`An earlier model answered for ${count(earlier, "tree")}`,
-    answers.state.renewsAnswers ? small("This model is looking at them. You can go on working.") : button("Ask this model", () => answers.renew()));
+  const model = activeModel();
+  return model && !isEmptyModel(model) && earlier > 0 && warning(say("home.earlierModel", { count: earlier }),
+    answers.state.renewsAnswers ? small(say("home.renewing")) : button(say("home.renew"), () => answers.renew()));
+}
+
+/** After an update or a change of backbone there may be many, and suggestions are poorer meanwhile. */
+function learningNote() {
+  const due = survey.trees.filter((tree) => learned.isDue(tree)).length;
+  return activeModel() && due > 1 && note(say("home.learning", { count: due }), small(say("home.learningDetail")));
 }
 
 const installFirst = () =>
   screen("install", [
-    heading("Install barkid first"),
-    warning("Safari can erase a website's records after seven days, and the installed app can't see them."),
-    h("p", {}, "Tap Share, then Add to Home Screen. Open barkid from there while you still have signal."),
-    button("Go on in Safari anyway", () => setSetting("withoutInstalling", true), "danger"),
+    heading(say("install.title")),
+    warning(say("install.why")),
+    h("p", {}, say("install.how")),
+    button(say("install.skip"), () => setSetting("withoutInstalling", true), "danger"),
   ], []);

@@ -1,6 +1,7 @@
 // Taking in photos: from the camera, from the gallery, or dropped on the page.
 
 import { Store } from "../shared/store.js";
+import { say } from "../shared/words.js";
 import { addPhoto } from "./edits.js";
 import { locating } from "./locating.js";
 import { route } from "./route.js";
@@ -28,7 +29,7 @@ class Intake extends Store {
     const isHere = isFromCamera && photos.every((file) => Math.abs(Date.now() - file.lastModified) < JUST_TAKEN_MS);
     for (const file of photos) addPhoto(id, file, (ENDINGS.exec(file.name)?.[0] ?? ".jpg").toLowerCase(), isHere);
     if (photos.length && isHere) locating.afterCameraPhoto(id);
-    this.update({ refused: files.filter((file) => !mayBePhoto(file)).map((file) => `${file.name} is not a photo.`) });
+    this.update({ refused: files.filter((file) => !mayBePhoto(file)).map((file) => say("drop.notPhoto", { file: file.name })) });
   }
 
   /** Left alone, a browser would leave the app to show what was dropped. */
@@ -54,7 +55,7 @@ class Intake extends Store {
     const isFolder = (/** @type {DataTransferItem} */ item) => item.webkitGetAsEntry()?.isDirectory;
     const files = items.filter((item) => !isFolder(item)).flatMap((item) => item.getAsFile() ?? []);
     // A folder may hold many trees, and they must not become one.
-    const folders = items.filter(isFolder).map((item) => `${item.getAsFile()?.name} is a folder: drop the photos of one tree.`);
+    const folders = items.filter(isFolder).map((item) => say("drop.folder", { file: item.getAsFile()?.name ?? "" }));
     if (files.some(mayBePhoto) && !survey.tree(route.state.treeId)) route.openNewTree();
     this.add(route.state.treeId, files, false);
     this.update({ refused: [...folders, ...this.state.refused] });

@@ -2,29 +2,34 @@
 
 import { fold, matcher } from "../shared/names.js";
 import { Store } from "../shared/store.js";
+import { say, sayIfKnown } from "../shared/words.js";
 import { knownNames } from "./known-names.js";
 import { hasWrongDiameter, lacksPosition, needsExport } from "./record.js";
 import { route } from "./route.js";
 
-const STORAGE_KEY = "barkid list";
-const IN_PLOT = "Plot ";
+const STORAGE_KEY = "barkid list place";
+export const EVERY_TREE = "filter.all";
+const IN_PLOT = "plot ";
 
-/** @type {Record<string, (tree: Tree) => boolean>} */
+/** By the key of their words. @type {Record<string, (tree: Tree) => boolean>} */
 export const FILTERS = {
-  "All": () => true,
-  "No name": (tree) => !tree.confirmed.trim(),
-  "No position": lacksPosition,
-  "No photo": (tree) => !tree.photos.length,
-  "Wrong diameter": hasWrongDiameter,
-  "Not exported": needsExport,
+  [EVERY_TREE]: () => true,
+  "filter.noName": (tree) => !tree.confirmed.trim(),
+  "filter.noPosition": lacksPosition,
+  "filter.noPhoto": (tree) => !tree.photos.length,
+  "filter.wrongDiameter": hasWrongDiameter,
+  "filter.notExported": needsExport,
 };
+
+/** @param {string} filter */
+export const filterName = (filter) => (filter.startsWith(IN_PLOT) ? say("filter.plot", { plot: filter.slice(IN_PLOT.length) }) : sayIfKnown(filter));
 
 /** @typedef {{search: string, filter: string, scroll: number}} PlaceState */
 
 /** @extends {Store<PlaceState>} */
 class ListPlace extends Store {
   constructor() {
-    super({ search: "", filter: "All", scroll: 0 });
+    super({ search: "", filter: EVERY_TREE, scroll: 0 });
   }
 
   /** After the list is first drawn. */
@@ -33,7 +38,7 @@ class ListPlace extends Store {
     const restore = () => {
       if (route.state.screen === "home") scrollTo(0, this.state.scroll);
       // A new tree is at the top, and the person will want to see it there.
-      else if (route.state.isNewTree) this.showOnly("All");
+      else if (route.state.isNewTree) this.showOnly(EVERY_TREE);
     };
     try {
       this.update(JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}"));

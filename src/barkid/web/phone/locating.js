@@ -2,6 +2,7 @@
 // that is taken for granted while a tree is first recorded, and after that only when they say so.
 
 import { Store } from "../shared/store.js";
+import { say } from "../shared/words.js";
 import { setField } from "./edits.js";
 import { GOOD_METRES, metresApart, refines, watchPosition } from "./position.js";
 import { route } from "./route.js";
@@ -85,7 +86,7 @@ class Locating extends Store {
       }
     });
     const isNoBetter = isAsked && !isTaken && !this.state.elsewhere;
-    if (this.state.search === search) this.update({ search: null, outcome: failure || (isNoBetter ? "The GPS found nothing better." : "") });
+    if (this.state.search === search) this.update({ search: null, outcome: failure || (isNoBetter ? say("position.noBetter") : "") });
   }
 }
 

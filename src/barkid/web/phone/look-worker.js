@@ -14,10 +14,10 @@ let loading;
 /** @param {Blob} photo @param {Limits} limits */
 async function decode(photo, limits) {
   const bitmap = await createImageBitmap(photo).catch(() => {
-    throw new Error("this browser can't open it");
+    throw new Error("photo.cannotOpen");
   });
-  if (Math.min(bitmap.width, bitmap.height) < limits.MIN_SIDE) throw new Error("too small");
-  if (bitmap.width * bitmap.height > limits.MAX_PIXELS) throw new Error("too large");
+  if (Math.min(bitmap.width, bitmap.height) < limits.MIN_SIDE) throw new Error("photo.tooSmall");
+  if (bitmap.width * bitmap.height > limits.MAX_PIXELS) throw new Error("photo.tooLarge");
   return bitmap;
 }
 
@@ -49,6 +49,8 @@ async function look(bitmap, model, limits) {
   const [thumbnail, graphs] = [await thumbnailOf(whole), model && (await loading)];
   if (!model || !graphs) return { thumbnail, warnings: qualityWarnings(whole, limits) };
   const { box, seen, warnings } = await readBark(bitmap, whole, graphs, model, limits);
+  const embedding = graphs.embeddingOf(seen);
+  if (!model.labels.length) return { thumbnail, warnings, bark: box, embedding };
   const vote = voteOf(scoresOf(seen), model.species_of_label, model.thresholds, isUsable(warnings, model));
   const step = limits.EVIDENCE_STEP;
   const isKept = (/** @type {number} */ at) => at % step === 0 && Math.floor(at / side) % step === 0;
@@ -58,7 +60,7 @@ async function look(bitmap, model, limits) {
     warnings,
     // The finder has met only some kinds of bark, so a model that knows this one overrules it.
     bark: box ?? (vote.status === "unfamiliar" ? null : WHOLE),
-    embedding: graphs.embeddingOf(seen),
+    embedding,
     evidence: Array.from(seen.evidence.data.filter((_, at) => isKept(at))),
   };
 }
@@ -73,14 +75,47 @@ async function lookAtFile(photo, model, limits) {
   }
 }
 
+/** Throws unless every graph runs, and gives what the model's description promises. @param {Graphs} graphs @param {Model} model */
+async function tryGraphs(graphs, model) {
+  const side = model.input.shape[1];
+  const stripes = new Uint8Array(side * side * 3).map((_, at) => 80 + (at % 97));
+  const seen = await graphs.see({ width: side, height: side, data: stripes });
+  if (model.finds_bark) await graphs.findBark(seen, 1);
+  const embedding = graphs.embeddingOf(seen);
+  /** Each output, and the length that it must have. @type {[number[] | Float32Array, number][]} */
+  const outputs = [[await graphs.whiten(Float32Array.from(embedding.features), 1), embedding.features.length]];
+  if (model.labels.length) {
+    outputs.push([seen.evidence.data, side * side]);
+    for (const { probabilities, familiarity } of [scoresOf(seen), await graphs.classify(embedding)]) {
+      outputs.push([probabilities, model.labels.length], [familiarity, Object.keys(model.thresholds.gates).length]);
+    }
+  }
+  if (!outputs.every(([values, length]) => values.length === length && values.every(Number.isFinite))) throw new Error("engine.partsDisagree");
+}
+
+/** @param {WorkerRequest} request */
+async function answer(request) {
+  const { model, setup } = request;
+  const graphs = model && (await (loading ??= loadGraphs(setup)));
+  switch (request.job) {
+    case "look":
+      return lookAtFile(request.photo, model, setup.limits);
+    case "classify":
+      return graphs?.classify(request.embedding);
+    case "whiten":
+      return graphs?.whiten(request.features, request.rows);
+    case "try":
+      return graphs && tryGraphs(graphs, model);
+  }
+}
+
 /** @param {unknown} error */
 const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
 // The reply keeps a model that can't start apart from a photo that can't be read.
-addEventListener("message", async ({ data: { photo, embedding, model, setup }, ports: [reply] }) => {
+addEventListener("message", async ({ data, ports: [reply] }) => {
   try {
-    const graphs = model && (await (loading ??= loadGraphs(setup)));
-    reply.postMessage({ answer: embedding ? await graphs.classify(embedding) : photo && (await lookAtFile(photo, model, setup.limits)) });
+    reply.postMessage({ answer: await answer(data) });
   } catch (error) {
     reply.postMessage({ trouble: messageOf(error) });
   }

@@ -24,10 +24,10 @@ export async function lookOf(id, model, afresh) {
     return kept;
   }
 
-  const interrupted = await keep(unread("looking at it was interrupted"));
+  const interrupted = await keep(unread("photo.interrupted"));
   try {
     const photo = await database.get("photos", id);
-    return await keep(photo ? await lookAt(photo, setup, model) : unread("the browser has lost it"));
+    return await keep(photo ? await lookAt(photo, setup, model) : unread("photo.lost"));
   } catch (error) {
     if (!(error instanceof Unavailable)) return keep(unread(String(error)));
     await keep(interrupted, tried);

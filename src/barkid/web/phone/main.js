@@ -2,6 +2,7 @@
 
 import { button, h, render } from "../shared/dom.js";
 import { mount } from "../shared/store.js";
+import { say } from "../shared/words.js";
 import { dropTarget, unsavedBanner } from "./alerts.js";
 import { answers } from "./answers.js";
 import { device } from "./device.js";
@@ -9,8 +10,11 @@ import { exportScreen } from "./export-screen.js";
 import { exporting } from "./exporting.js";
 import { homeScreen } from "./home-screen.js";
 import { intake } from "./intake.js";
+import { followLanguage } from "./language.js";
+import { learned } from "./learned.js";
 import { listPlace } from "./list-place.js";
 import { locating } from "./locating.js";
+import { opening } from "./opening.js";
 import { warning } from "./parts.js";
 import { photoView } from "./photo-panel.js";
 import { route } from "./route.js";
@@ -26,7 +30,7 @@ const page = () => [unsavedBanner(), SCREENS[route.state.screen](route.state.tre
 
 function start() {
   route.start();
-  mount(root, page, route, survey, answers, device, locating, intake, exporting, listPlace, photoView);
+  mount(root, page, route, survey, answers, learned, opening, device, locating, intake, exporting, listPlace, photoView);
   listPlace.start();
   intake.takeDrops();
   answers.start();
@@ -35,10 +39,11 @@ function start() {
 
 /** @param {unknown} error */
 const showFailure = (error) =>
-  render(root, h("main", {}, warning(`The app could not open its records (${error}). Nothing was erased.`), button("Reload", () => location.reload())));
+  render(root, h("main", {}, warning(say("app.failed", { cause: String(error) })), button(say("reload"), () => location.reload())));
 
 // Before the app has started too, a drop must not take the browser to the dropped file.
 const starting = new AbortController();
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault(), { signal: starting.signal });
 
+followLanguage();
 Promise.all([loadSetup(), survey.open()]).then(start).then(() => starting.abort(), showFailure);

@@ -23,6 +23,17 @@ export const heading = (title, ...beside) => h("header", {}, h("h1", {}, title),
 /** @param {(text: string) => unknown} take @returns A handler for a field's input or change. */
 export const withText = (take) => (/** @type {Event} */ event) => take(/** @type {HTMLInputElement} */ (event.currentTarget).value);
 
+/** A hidden field, which a button opens. @param {string} id @param {Record<string, unknown>} properties @param {(files: File[]) => unknown} take */
+export function filePicker(id, properties, take) {
+  const onchange = (/** @type {Event} */ event) => {
+    const input = /** @type {HTMLInputElement} */ (event.currentTarget);
+    const files = [...(input.files ?? [])];
+    input.value = ""; // Or picking the same file again would be no change.
+    take(files);
+  };
+  return h("input", { type: "file", id, hidden: true, onchange, ...properties });
+}
+
 /**
  * @param {string} key Screens with different keys share no element, so no typed text passes between them.
  * @param {Child[]} content @param {Child[]} actions They stay at the thumb.

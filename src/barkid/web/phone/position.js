@@ -1,5 +1,7 @@
 // The phone's position, while the person stands at the tree.
 
+import { say } from "../shared/words.js";
+
 const PATIENCE_MS = 30_000;
 export const GOOD_METRES = 5;
 export const ROUGH_METRES = 50;
@@ -21,7 +23,7 @@ export const refines = (fix, last) => fix.accuracy < 0.8 * last.accuracy && metr
  */
 export function watchPosition(stopped, onFix) {
   return new Promise((resolve) => {
-    if (!navigator.geolocation) return resolve("This browser gives no position.");
+    if (!navigator.geolocation) return resolve(say("position.unsupported"));
     let best = /** @type {Fix | null} */ (null);
     const listening = new AbortController();
     const stop = (/** @type {string} */ cause) => {
@@ -37,13 +39,13 @@ export function watchPosition(stopped, onFix) {
         if (!best || refines(fix, best)) onFix((best = fix));
         if (accuracy <= GOOD_METRES) stop("");
       },
-      (error) => error.code === error.PERMISSION_DENIED && stop("Location is not allowed for this app."),
+      (error) => error.code === error.PERMISSION_DENIED && stop(say("position.denied")),
       { enableHighAccuracy: true, maximumAge: 0 },
     );
-    const timer = setTimeout(() => stop("No GPS fix came. Try where there is more sky."), PATIENCE_MS);
+    const timer = setTimeout(() => stop(say("position.noFix")), PATIENCE_MS);
     stopped.addEventListener("abort", () => stop(""), { signal: listening.signal });
     // A fix that comes after the phone leaves a pocket may be from anywhere.
-    const stopIfHidden = () => document.hidden && stop("The app was put away before a GPS fix came.");
+    const stopIfHidden = () => document.hidden && stop(say("position.putAway"));
     document.addEventListener("visibilitychange", stopIfHidden, { signal: listening.signal });
   });
 }

@@ -45,6 +45,15 @@ export const needsExport = (tree) => isExportable(tree) && !isExported(tree);
 /** @param {Tree} tree */
 export const lacksPosition = (tree) => !tree.position && !isEmpty(tree);
 
+/** @param {Tree} tree */
+export const photoIdsOf = (tree) => tree.photos.map((photo) => photo.id).join();
+
+/** @param {Tree} tree */
+export const canTeach = (tree) => tree.confirmed.trim() !== "" && tree.photos.length > 0;
+
+/** Whether it was learned from the tree as that is now. @param {Pick<Example, "species" | "photos">} example @param {Tree} tree */
+export const isExampleOf = ({ species, photos }, tree) => species === tree.confirmed && photos === photoIdsOf(tree);
+
 /** The diameter as a spreadsheet needs it, or "" if what was typed is none. @param {Tree} tree */
 export function diameterCm(tree) {
   const text = tree.diameter.trim().replace(/\p{Nd}/gu, asciiDigit).replace(/[,\u066b]/, ".");

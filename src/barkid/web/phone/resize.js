@@ -23,7 +23,7 @@ function reduce(bitmap, part, factor) {
   const stripRows = factor * Math.ceil(STRIP_PIXELS / part.width / factor);
   const canvas = new OffscreenCanvas(part.width, Math.min(stripRows, part.height));
   const context = canvas.getContext("2d", { willReadFrequently: true });
-  if (!context) throw new Error("the browser is out of memory");
+  if (!context) throw new Error("photo.noMemory");
   const data = new Uint8Array(width * height * 3);
   context.fillStyle = "gray"; // What is under transparent pixels is unseen, so it must not count.
   for (let top = 0; top < part.height; top += stripRows) {

@@ -2,15 +2,17 @@
 // there. Changes are written in order. One that fails stays, and is shown, until it succeeds.
 
 import { Store } from "../shared/store.js";
+import { say, sayIfKnown } from "../shared/words.js";
 import * as database from "./database.js";
 import { nextNumber } from "./record.js";
 
 /** @type {Settings} */
-const DEFAULTS = { collectOnly: false, gps: true, species: "", language: "", withoutInstalling: false, lastRemoved: 0 };
+const DEFAULTS = { collectOnly: false, gps: true, species: "", language: "", appLanguage: "", withoutInstalling: false, lastRemoved: 0 };
 
 /**
  * @typedef {object} SurveyState
  * @property {Map<string, Tree>} stored
+ * @property {Map<string, Example>} examples By tree, as they are stored.
  * @property {Partial<Settings>} storedSettings
  * @property {Map<string, Tree>} drafts Trees that this tab has opened and that were never stored.
  * @property {Change[]} pending
@@ -30,7 +32,7 @@ class Survey extends Store {
   #otherTabs = new BroadcastChannel("barkid");
 
   constructor() {
-    super({ stored: new Map(), storedSettings: {}, drafts: new Map(), pending: [] });
+    super({ stored: new Map(), examples: new Map(), storedSettings: {}, drafts: new Map(), pending: [] });
   }
 
   async open() {
@@ -133,11 +135,8 @@ class Survey extends Store {
 
   /** @param {string[] | undefined} ids */
   async #read(ids) {
-    const { trees, settings } = await database.read(ids);
-    const stored = new Map(ids ? this.state.stored : []);
-    for (const id of ids ?? []) stored.delete(id);
-    for (const tree of trees) stored.set(tree.id, tree);
-    return { stored, storedSettings: settings };
+    const { trees, examples, settings } = await database.read(ids);
+    return { stored: refreshed(this.state.stored, ids, trees), examples: refreshed(this.state.examples, ids, examples), storedSettings: settings };
   }
 
   /** With the number that it will get, unless another tab is quicker. @param {Tree | undefined} draft */
@@ -146,10 +145,21 @@ class Survey extends Store {
   }
 }
 
-/** @param {unknown} error */
-function causeOf(error) {
+/**
+ * @template {{id: string}} T
+ * @param {Map<string, T>} known @param {string[] | undefined} ids Those that were read, or all. @param {T[]} found
+ */
+function refreshed(known, ids, found) {
+  const fresh = new Map(ids ? known : []);
+  for (const id of ids ?? []) fresh.delete(id);
+  for (const item of found) fresh.set(item.id, item);
+  return fresh;
+}
+
+/** Why a write failed, in words. @param {unknown} error */
+export function causeOf(error) {
   if (!(error instanceof Error)) return String(error);
-  return error.name === "QuotaExceededError" ? "The storage is full" : error.message || error.name;
+  return error.name === "QuotaExceededError" ? say("unsaved.full") : sayIfKnown(error.message || error.name);
 }
 
 export const survey = new Survey();

@@ -1,8 +1,9 @@
 // Every tree, with a search and a filter.
 
-import { button, count, h } from "../shared/dom.js";
+import { button, h } from "../shared/dom.js";
+import { say } from "../shared/words.js";
 import { hasEarlierAnswer } from "./answers.js";
-import { listPlace } from "./list-place.js";
+import { EVERY_TREE, filterName, listPlace } from "./list-place.js";
 import { small, withText } from "./parts.js";
 import { hasWrongDiameter, isEmpty, isExportable, isExported, lacksPosition } from "./record.js";
 import { addressOf } from "./route.js";
@@ -15,21 +16,30 @@ export function treeList() {
   return h("section", {},
     h("div", { className: "row finder" },
       h("input", {
-        type: "search", value: search, ariaLabel: "Search the trees", placeholder: "Search", autocomplete: "off",
+        type: "search", value: search, ariaLabel: say("list.searchLabel"), placeholder: say("list.search"), autocomplete: "off",
         oninput: withText((text) => listPlace.update({ search: text })),
       }),
-      h("select", { value: filter, ariaLabel: "Show only", onchange: withText((text) => listPlace.update({ filter: text })) },
-        listPlace.filtersFor(trees).map((name) => h("option", { key: name, value: name }, name)))),
+      h("select", { value: filter, ariaLabel: say("list.showOnly"), onchange: withText((text) => listPlace.update({ filter: text })) },
+        listPlace.filtersFor(trees).map((name) => h("option", { key: name, value: name }, filterName(name))))),
     shown.length < trees.length && h("div", { className: "row" },
-      h("p", { role: "status" }, `${shown.length.toLocaleString("en")} of ${count(trees.length, "tree")}`),
-      button("Show all", () => listPlace.showOnly("All"))),
+      h("p", { role: "status" }, say("list.shown", { shown: shown.length, count: trees.length })),
+      button(say("list.showAll"), () => listPlace.showOnly(EVERY_TREE))),
     h("div", { className: "tree-list" }, shown.map(entry)));
 }
 
 /** @param {Tree} tree */
 function entry(tree) {
-  const facts = [tree.plot && `plot ${tree.plot}`, tree.tag && `tag ${tree.tag}`, count(tree.photos.length, "photo"), isExported(tree) && "exported"];
-  const faults = [lacksPosition(tree) && "no position", hasWrongDiameter(tree) && "wrong diameter", !isExportable(tree) && "left out of exports"];
+  const facts = [
+    tree.plot && say("list.plot", { plot: tree.plot }),
+    tree.tag && say("list.tag", { tag: tree.tag }),
+    say("list.photos", { count: tree.photos.length }),
+    isExported(tree) && say("list.exported"),
+  ];
+  const faults = [
+    lacksPosition(tree) && say("list.noPosition"),
+    hasWrongDiameter(tree) && say("list.wrongDiameter"),
+    !isExportable(tree) && say("list.leftOut"),
+  ];
   return h("a", { key: tree.id, href: addressOf(tree.id), className: "button" },
     `${tree.number}. ${nameOf(tree)}`,
     small(facts.filter(Boolean).join(", "), faults.map((fault) => fault && [", ", h("b", { className: "fault" }, fault)])));
@@ -38,7 +48,7 @@ function entry(tree) {
 /** @param {Tree} tree */
 function nameOf(tree) {
   if (tree.confirmed.trim()) return tree.confirmed;
-  if (tree.typed.trim()) return `“${tree.typed.trim()}” (not confirmed)`;
-  if (tree.answer?.species) return `${tree.answer.species} (${hasEarlierAnswer(tree) ? "an earlier model's guess" : "not confirmed"})`;
-  return isEmpty(tree) ? "Nothing recorded" : "No name yet";
+  if (tree.typed.trim()) return say("list.notConfirmed", { name: `“${tree.typed.trim()}”` });
+  if (tree.answer?.species) return say(hasEarlierAnswer(tree) ? "list.earlierGuess" : "list.notConfirmed", { name: tree.answer.species });
+  return say(isEmpty(tree) ? "list.empty" : "list.noName");
 }

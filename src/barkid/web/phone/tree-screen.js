@@ -1,10 +1,11 @@
 // One tree: its photos, its name and its measurements. Every change is saved at once.
 
 import { button, h } from "../shared/dom.js";
+import { say } from "../shared/words.js";
 import { notices } from "./alerts.js";
 import { deleteTree, setField } from "./edits.js";
 import { intake } from "./intake.js";
-import { heading, link, screen, small, warning, withText } from "./parts.js";
+import { filePicker, heading, link, screen, small, warning, withText } from "./parts.js";
 import { photoPanel } from "./photo-panel.js";
 import { isAndroid } from "./platform.js";
 import { positionBadge, positionPanel } from "./position-panel.js";
@@ -22,30 +23,23 @@ export function treeScreen(id) {
   if (!tree) return goneScreen();
   const open = (/** @type {string} */ picker) => () => document.getElementById(picker)?.click();
   return screen(id, [
-    heading(`Tree ${tree.number}`, positionBadge(tree), link("All trees", "#")),
+    heading(say("tree.title", { number: tree.number }), positionBadge(tree), link(say("allTrees"), "#")),
     notices(),
     h("section", { className: "photo-column" },
       photoPanel(tree),
-      button("Drop this tree's photos here, or click to choose them", open("gallery"), "drop-hint")),
+      button(say("drop.treeHint"), open("gallery"), "drop-hint")),
     h("section", { className: "record-column" },
       speciesPanel(tree),
       measurements(tree),
       positionPanel(tree),
-      !survey.isDraft(id) && button("Delete this tree", () => discard(tree), "danger")),
-    filePicker(id, "camera", { accept: "image/*", capture: "environment" }),
-    filePicker(id, "gallery", { accept: GALLERY_ACCEPTS, multiple: true }),
-  ], [button("Gallery", open("gallery")), button("Camera", open("camera"), "primary camera"), link("Next tree", NEW_TREE)], "wide tree");
-}
-
-/** @param {string} treeId @param {"camera" | "gallery"} id @param {Record<string, unknown>} properties */
-function filePicker(treeId, id, properties) {
-  const onchange = (/** @type {Event} */ event) => {
-    const input = /** @type {HTMLInputElement} */ (event.currentTarget);
-    const files = [...(input.files ?? [])];
-    input.value = ""; // Or picking the same file again would be no change.
-    intake.add(treeId, files, id === "camera");
-  };
-  return h("input", { type: "file", id, hidden: true, onchange, ...properties });
+      !survey.isDraft(id) && button(say("tree.delete"), () => discard(tree), "danger")),
+    filePicker("camera", { accept: "image/*", capture: "environment" }, (files) => intake.add(id, files, true)),
+    filePicker("gallery", { accept: GALLERY_ACCEPTS, multiple: true }, (files) => intake.add(id, files, false)),
+  ], [
+    button(say("tree.gallery"), open("gallery")),
+    button(say("tree.camera"), open("camera"), "primary camera"),
+    link(say("tree.next"), NEW_TREE),
+  ], "wide tree");
 }
 
 /** @param {Tree} tree */
@@ -56,25 +50,24 @@ function measurements(tree) {
   const isWrong = hasWrongDiameter(tree);
   return h("section", {},
     h("div", { className: "row fields" },
-      field("Plot", "plot"),
-      field("Tag", "tag"),
-      field("Diameter, cm", "diameter", { inputMode: "decimal", ariaInvalid: String(isWrong) })),
-    isWrong && warning("That is not a diameter", small(`Type a number above 0 and up to ${WIDEST_CM}, such as 31.5. Until then the tree has none.`)),
-    field("Notes", "notes", { rows: 3 }, "textarea"));
+      field(say("tree.plot"), "plot"),
+      field(say("tree.tag"), "tag"),
+      field(say("tree.diameter"), "diameter", { inputMode: "decimal", ariaInvalid: String(isWrong) })),
+    isWrong && warning(say("tree.wrongDiameter"), small(say("tree.wrongDiameterDetail", { widest: WIDEST_CM }))),
+    field(say("tree.notes"), "notes", { rows: 3 }, "textarea"));
 }
 
 /** @param {Tree} tree */
 function discard(tree) {
-  const afterExport = " An export holds it, so your next export will take it out of the survey on the laptop too." +
-    " If you only need the space, cancel, and use “Remove exported trees” under Export.";
-  if (!confirm(`Delete tree ${tree.number} and its photos?${tree.wasPacked ? afterExport : ""}`)) return;
+  const question = say("tree.deleteQuestion", { number: tree.number });
+  if (!confirm(tree.wasPacked ? `${question} ${say("tree.deleteExported")}` : question)) return;
   deleteTree(tree.id);
   location.replace("#");
 }
 
 const goneScreen = () =>
   screen("gone", [
-    heading("This tree is not here"),
+    heading(say("tree.gone")),
     notices(),
-    h("p", {}, "It was deleted, or removed from this device after an export. To record another, start a new tree."),
-  ], [link("All trees", "#"), link("New tree", NEW_TREE, "primary")]);
+    h("p", {}, say("tree.goneDetail")),
+  ], [link(say("allTrees"), "#"), link(say("newTree"), NEW_TREE, "primary")]);

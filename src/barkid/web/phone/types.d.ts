@@ -9,10 +9,12 @@ interface Thresholds {
   tree_angle: number | null;
 }
 
-/** barkid.model.description.Description. */
+/** barkid.deployment.app_model describes it. An empty model has no labels. */
 interface Model {
   name: string;
   id: string;
+  /** Models that share it give the same features, so what was learned under one holds under the other. */
+  backbone_id: string;
   input: { shape: number[] };
   labels: { label: string; common_names: Record<string, string> }[];
   species: string[];
@@ -34,14 +36,34 @@ interface Setup {
   /** By file, so that no other graph can answer under this model's name. */
   graph_checksums: Record<string, string>;
   limits: Limits;
+  /** Added by the app: `model` is then this one's. */
+  opened?: OpenedModel;
 }
+
+/** A model that came as a file. */
+interface OpenedModel {
+  fileName: string;
+  model: Model;
+  species: string[];
+  graphs: Record<string, Blob>;
+}
+
+type WorkerRequest = { setup: Setup; model: Model | null } & (
+  | { job: "load" | "try" }
+  | { job: "look"; photo: Blob }
+  | { job: "classify"; embedding: Embedding }
+  | { job: "whiten"; features: Float32Array; rows: number }
+);
 
 interface Settings {
   collectOnly: boolean;
   gps: boolean;
   /** One name on each line. */
   species: string;
+  /** Of common names. */
   language: string;
+  /** Of the app's own words. Until it is chosen, the phone's. */
+  appLanguage: string;
   withoutInstalling: boolean;
   /** The highest number of a tree that is no longer here, so that numbers go on from it. */
   lastRemoved: number;
@@ -139,6 +161,18 @@ interface Tree {
   date: string;
   position: Fix | null;
   answer: TreeAnswer | null;
+}
+
+/** A named tree that the app has learned from. Its features and its picture are stored beside it. */
+interface Example {
+  /** The tree's, as is the number. */
+  id: string;
+  number: number;
+  species: string;
+  /** The ids of its photos, joined. */
+  photos: string;
+  /** The backbone_id of the model that gave the features. */
+  backbone: string;
 }
 
 /** Something to be saved. */

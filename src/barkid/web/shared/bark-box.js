@@ -6,6 +6,7 @@
 //   isPart(box), WHOLE        tell a part from the whole frame.
 
 import { h } from "./dom.js";
+import { say } from "./words.js";
 
 /** Left, top, right and bottom, as shares of the upright photo. @typedef {number[]} Box */
 
@@ -23,7 +24,7 @@ export function inPercent([left, top, right, bottom]) {
 
 /** Light on dark, so that it shows on any bark. @param {Box | null | undefined} box */
 export const barkBox = (box, properties = {}) =>
-  isPart(box) && h("svg", { className: "bark-box", role: "img", ariaLabel: "The bark that was read", ...properties },
+  isPart(box) && h("svg", { className: "bark-box", role: "img", ariaLabel: say("viewer.bark"), ...properties },
     h("rect", inPercent(box)), h("rect", inPercent(box)));
 
 /** @param {Event} event */

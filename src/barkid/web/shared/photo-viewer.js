@@ -10,6 +10,7 @@ import { alignBox, barkBox } from "./bark-box.js";
 import { button, h } from "./dom.js";
 import { panAndZoom } from "./gestures.js";
 import { mount, Store } from "./store.js";
+import { say } from "./words.js";
 
 /** @typedef {{thumbnail?: string | null, original?: string | null | (() => Promise<Blob | undefined>), title: string, note?: string, bark?: number[] | null}} ViewedPhoto */
 
@@ -84,17 +85,17 @@ function viewerPage(viewing, close) {
   return [
     h("div", { className: "viewer-bar" },
       h("p", { role: "status" },
-        h("b", {}, `${index + 1} of ${viewing.photos.length}: ${title}`),
+        h("b", {}, say("viewer.title", { number: index + 1, photos: viewing.photos.length, title })),
         note && h("span", {}, note),
-        !original && !isLoading && h("span", {}, src ? "A small copy: the original can't be shown here." : "This photo can't be shown here.")),
-      button("Close", close)),
+        !original && !isLoading && h("span", {}, say(src ? "viewer.smallCopy" : "viewer.cannotShow"))),
+      button(say("viewer.close"), close)),
     h("div", { className: "viewer-stage", onmount },
       src && [h("img", { key: index, src, alt: title, draggable: false, style, onload: alignBox }), barkBox(bark, { key: index, style })]),
     h("div", { className: "viewer-bar", "data-repeats": "" },
-      hasOthers && control("‹", "Previous photo", () => viewing.show(index - 1)),
-      control("−", "Zoom out", () => viewing.zoom(1 / 2)),
-      control("+", "Zoom in", () => viewing.zoom(2)),
-      hasOthers && control("›", "Next photo", () => viewing.show(index + 1))),
+      hasOthers && control("‹", say("viewer.previous"), () => viewing.show(index - 1)),
+      control("−", say("viewer.zoomOut"), () => viewing.zoom(1 / 2)),
+      control("+", say("viewer.zoomIn"), () => viewing.zoom(2)),
+      hasOthers && control("›", say("viewer.next"), () => viewing.show(index + 1))),
   ];
 }
 
@@ -111,7 +112,7 @@ export function openViewer(photos, index = 0) {
     "=": () => viewing.zoom(2),
     "-": () => viewing.zoom(1 / 2),
   };
-  dialog.setAttribute("aria-label", "Photos");
+  dialog.setAttribute("aria-label", say("viewer.photos"));
   dialog.onkeydown = (event) => {
     event.stopPropagation(); // The page's own keys must not act on what the viewer hides.
     if (!event.ctrlKey && !event.metaKey && !event.altKey) keys[event.key]?.();

@@ -7,8 +7,9 @@
 //     typed,      the text in the box. The page keeps it: onType(text) must update it and render
 //     onType,
 //     onChoose,   called with a species, after onType(""), and never with "" or with `chosen`
-//     shortlist,  optional: [{species, probability?}], shown above the box whatever is typed. A
-//                 probability of null marks a species as only a closest match
+//     shortlist,  optional: [{species, probability?, picture?, note?}], shown above the box whatever
+//                 is typed. A probability of null marks a species as only a closest match. A picture
+//                 is the address of a photo to compare with, or "" while that is on its way
 //     offered,    optional: species to list while the box is empty, such as names.all
 //     label,      optional: the words over the box
 //     onDone,     optional: called after each choice, even of the name that was chosen already
@@ -18,6 +19,9 @@
 
 import { h, percent } from "./dom.js";
 import { fold, isNoName, matcher, tidy } from "./names.js";
+import { say } from "./words.js";
+
+/** @typedef {{species: string, probability?: number | null, picture?: string, note?: string}} Listed */
 
 /**
  * @typedef {object} PickerOptions
@@ -27,7 +31,7 @@ import { fold, isNoName, matcher, tidy } from "./names.js";
  * @property {string} typed
  * @property {(text: string) => unknown} onType
  * @property {(species: string) => unknown} onChoose
- * @property {{species: string, probability?: number | null}[]} [shortlist]
+ * @property {Listed[]} [shortlist]
  * @property {string[]} [offered]
  * @property {string} [label]
  * @property {() => unknown} [onDone]
@@ -37,7 +41,7 @@ const MOST_MATCHES = 30;
 
 /** @param {PickerOptions} options */
 export function speciesPicker(options) {
-  const { key, names, chosen, typed, onType, shortlist = [], offered = [], label = "Species" } = options;
+  const { key, names, chosen, typed, onType, shortlist = [], offered = [], label = say("picker.species") } = options;
   const text = tidy(typed);
   const listed = shortlist.map(({ species }) => species);
   const matches = text ? names.search(text) : offered.filter((species) => !listed.includes(species));
@@ -45,7 +49,7 @@ export function speciesPicker(options) {
   const isChosenHidden = chosen && !listed.includes(chosen) && !shown.includes(chosen);
   const box = h("input", {
     value: typed,
-    placeholder: "Search in any language",
+    placeholder: say("picker.search"),
     autocomplete: "off",
     autocapitalize: "off",
     spellcheck: false,
@@ -54,13 +58,13 @@ export function speciesPicker(options) {
     onkeydown: (/** @type {KeyboardEvent} */ event) => takeWholeName(event, options),
   });
   return h("div", { key: `picker ${key}`, className: "picker", onkeydown: moveFocus },
-    shortlist[0]?.probability === null && h("p", { className: "closest-note" }, "Closest matches only. It may be none of these."),
+    shortlist[0]?.probability === null && h("p", { className: "closest-note" }, say("picker.closest")),
     h("div", { className: "choices shortlist" },
-      shortlist.map(({ species, probability }) => choice(options, species, probability)),
-      isChosenHidden && choice(options, chosen)),
+      shortlist.map((entry) => choice(options, entry)),
+      isChosenHidden && choice(options, { species: chosen })),
     h("label", {}, label, box),
     h("p", { className: "picker-hint", role: "status" }, text && hint(names, text, matches.length)),
-    h("div", { className: "choices matches" }, shown.map((species) => choice(options, species))),
+    h("div", { className: "choices matches" }, shown.map((species) => choice(options, { species }))),
     text && !names.meanings(text).length && !isNoName(text) && newName(options, text));
 }
 
@@ -82,15 +86,18 @@ function takeWholeName(event, options) {
   if (meanings.length === 1) choose(event, options, meanings[0]);
 }
 
-/** @param {PickerOptions} options @param {string} species @param {number | null} [probability] */
-function choice(options, species, probability) {
+/** @param {PickerOptions} options @param {Listed} entry */
+function choice(options, { species, probability, picture, note }) {
   const isChosen = species === options.chosen;
   const hasShare = typeof probability === "number";
   const className = hasShare ? "choice listed" : probability === null ? "choice closest" : "choice";
   const onclick = (/** @type {Event} */ event) => choose(event, options, species);
   return h("button", { key: species, type: "button", className, ariaPressed: String(isChosen), onclick },
-    h("span", {}, h("span", { className: "species" }, species), " ", h("small", {}, otherNames(options, species))),
-    h("span", { className: "share" }, isChosen ? "✓ Confirmed" : hasShare && percent(probability)));
+    picture !== undefined && (picture ? h("img", { className: "example", src: picture, alt: "", draggable: false }) : h("span", { className: "example" })),
+    h("span", {},
+      h("span", { className: "species" }, species), " ", h("small", {}, otherNames(options, species)),
+      note && h("small", { className: "example-note" }, note)),
+    h("span", { className: "share" }, isChosen ? say("picker.confirmed") : hasShare && percent(probability)));
 }
 
 /** The common name, and the name that the search found if that is another. @param {PickerOptions} options @param {string} species */
@@ -104,18 +111,18 @@ function otherNames({ names, typed }, species) {
 function hint(names, text, matches) {
   const meanings = names.meanings(text).length;
   if (meanings === 1) return "";
-  if (meanings > 1) return `“${text}” is a name of ${meanings} species. Choose one.`;
-  if (isNoName(text)) return `“${text}” is not a species. If you don't know the tree, leave it without a name.`;
-  if (matches > MOST_MATCHES) return `Not confirmed yet. These are ${MOST_MATCHES} of ${matches} matches: type more, or choose one.`;
-  return matches ? "Not confirmed yet. Choose a name." : "Not confirmed yet. No known name matches.";
+  if (meanings > 1) return say("picker.ambiguous", { text, count: meanings });
+  if (isNoName(text)) return say("picker.noName", { text });
+  if (matches > MOST_MATCHES) return say("picker.tooMany", { shown: MOST_MATCHES, matches });
+  return say(matches ? "picker.choose" : "picker.noMatch");
 }
 
 /** Two steps, and typing another letter closes it again. @param {PickerOptions} options @param {string} text */
 const newName = (options, text) =>
   h("details", { key: text, className: "new-name" },
-    h("summary", {}, "Add a new name…"),
-    h("p", {}, "Check that it is the whole name, and spelt correctly."),
-    h("button", { type: "button", onclick: (/** @type {Event} */ event) => choose(event, options, text) }, `Confirm “${text}” as a new species`));
+    h("summary", {}, say("picker.add")),
+    h("p", {}, say("picker.addDetail")),
+    h("button", { type: "button", onclick: (/** @type {Event} */ event) => choose(event, options, text) }, say("picker.addConfirm", { text })));
 
 /** @param {KeyboardEvent} event */
 function moveFocus(event) {
