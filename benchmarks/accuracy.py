@@ -10,7 +10,8 @@ import random
 import shutil
 import sys
 import tempfile
-from collections import defaultdict
+from collections import defaultdict, deque
+from itertools import islice
 from pathlib import Path
 from statistics import mean
 
@@ -30,8 +31,9 @@ PHOTOS_PER_TREE = 5
 BARK101 = DATA / "bark101-part"
 # It is the same species as another label, so it could be neither known nor unknown.
 SECOND_KHAYA = "Khaya senegalensis A.Juss"
-LEFT_OUT_DRAWS = {2: 8, 3: 6, 12: 4, 36: 3}
-"""How many models of each number of species."""
+LEFT_OUT_DRAWS = {2: 8, 3: 6, 12: 4, 36: 14}
+"""How many models of each number of species. Those of 36 leave each species out twice."""
+MOST_UNKNOWN = 12
 
 
 class Bench:
@@ -123,6 +125,17 @@ def score_block(bench, model, *, robustness=True):
         bench.robustness(model)
 
 
+def left_out_draws(labels, size):
+    """Known, unknown and banked species. Each shuffle's species take turns to be unknown."""
+    unknown, shuffler = min((len(labels) - size + 1) // 2, MOST_UNKNOWN), random.Random(size)
+    while True:
+        order = deque(shuffler.sample(labels, len(labels)))
+        for _ in range(len(labels) // unknown):
+            turn = list(order)
+            yield turn[:size], turn[size : size + unknown], turn[size + unknown :]
+            order.rotate(unknown)
+
+
 def score_left_out(bench, backbone, split="test"):
     """Known and unknown species by runs of five, with a bank that has neither."""
     block = [row for row in split_rows("block") if row["label"] != SECOND_KHAYA]
@@ -140,11 +153,8 @@ def score_left_out(bench, backbone, split="test"):
 
     for size, draws in LEFT_OUT_DRAWS.items():
         named, wrong, unknown_runs, unknown_photos = [], [], [], []
-        for draw in range(draws):
-            order = random.Random(100 * size + draw).sample(labels, len(labels))
-            known, rest = order[:size], order[size:]
-            unknown = rest[: min(len(rest) // 2 + 1, 12)]
-            write_bank(backbone, bank := bench.work / "bank.npz", rest[len(unknown) :])
+        for known, unknown, banked in islice(left_out_draws(labels, size), draws):
+            write_bank(backbone, bank := bench.work / "bank.npz", banked)
             table = bench.table([row for row in block if row["label"] in known])
             options = {"backbone": backbone, "bank": bank, "force": True, "progress": SILENT}
             model = barkid.load(barkid.fit(table, bench.work / "few.barkid", **options).path)

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import msgspec
 import numpy as np
 import pytest
@@ -10,7 +8,6 @@ from scipy.stats import binomtest
 
 from barkid import Status
 from barkid.learning.calibration import fit_temperature, lowest_safe_cut
-from barkid.learning.gates import GateRule
 from barkid.model.card import Label, Thresholds
 from barkid.model.decision import SpeciesIndex, is_usable, photo_votes, tree_verdict
 from barkid.model.file import ModelFile
@@ -144,12 +141,3 @@ def test_trees_that_fail_whole_widen_the_interval():
 def test_calibration_error_by_hand():
     right, confidence = np.array([True, True, True, False]), np.array([0.95, 1.0, 0.5, 0.5])
     assert calibration_error(right, confidence) == pytest.approx(0.5 * 0.025 + 0.5 * 0)
-
-
-@pytest.mark.parametrize(
-    ("species", "margin"), [(3, 1), (12, 1), (24, 1.04), (36, 1.08), (99, 1.08)]
-)
-def test_a_tree_must_be_more_familiar_where_there_are_more_species(species, margin):
-    labels = [Label(label=str(number)) for number in range(species)]
-    rule = GateRule(SimpleNamespace(has_bank=True), labels, is_strict=False)
-    assert rule.tree_angle(np.full((50, 2), 0.1), 0.6) == pytest.approx(0.6 * margin)

@@ -32,9 +32,9 @@ def in_views(points):
 
 def test_the_head_graph_is_the_whitened_cosine():
     random = np.random.default_rng(0)
-    targets, rows = np.repeat(range(4), 50), np.arange(200)
+    targets, rows = np.repeat(range(4), 40), np.arange(160)
     points = (
-        random.normal(size=(200, 12)) @ random.normal(size=(12, 12))
+        random.normal(size=(160, 12)) @ random.normal(size=(12, 12))
         + random.normal(size=(4, 12))[targets]
     )
     z = (points - points.mean(0)) / points.std(0)
@@ -45,10 +45,13 @@ def test_the_head_graph_is_the_whitened_cosine():
         (1 - shrinkage) * within + shrinkage * within.trace() / 12 * np.eye(12)
     )
     lengths = [np.sqrt(np.einsum("ij,jk,ik->i", it, precision, it)) for it in (z, means)]
+    by_means = z @ precision @ means.T / np.outer(*lengths)
+    by_photos = (z @ precision @ z.T / np.outer(lengths[0], lengths[0])).clip(0)
+    by_exemplars = np.linalg.norm(by_photos.reshape(160, 4, 40), 16, axis=2)
     output = apply_head(
         fit_texture_head(in_views(points), targets, rows, 4), in_views(points), rows
     )
-    assert np.allclose(output.scores, z @ precision @ means.T / np.outer(*lengths), atol=0.01)
+    assert np.allclose(output.scores, (by_means + by_exemplars) / 2, atol=0.01)
 
 
 def test_small_axes_are_whitened_beside_huge_ones():

@@ -54,8 +54,11 @@ def calibrate(held: HeldOut, labels: Sequence[Label], rule: GateRule) -> Calibra
     """Fit the temperature, then the gates, then the probability at which `identified` starts."""
     species = SpeciesIndex(labels)
     inverse_temperature = fit_temperature(held.output.scores, held.targets)
-    known = held.output.familiarity[held.targets < len(labels)]
-    gates, photo_angle = rule.gates(known), rule.photo_angle(known)
+    is_known = held.targets < len(labels)
+    known = held.output.familiarity[is_known]
+    best = species.merge(_probabilities(held.output, inverse_temperature, species)).argmax(1)
+    error_rate = float(np.mean((best != _true_species(held.targets, species))[is_known]))
+    gates, photo_angle = rule.gates(known), rule.photo_angle(known, error_rate)
     known_trees = held.visit_output.familiarity[held.visit_targets < len(labels)]
     tree_angle = rule.tree_angle(known_trees, photo_angle)
 

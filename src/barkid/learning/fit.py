@@ -18,11 +18,11 @@ from barkid.inventory.options import TableOptions
 from barkid.inventory.read import named_files
 from barkid.learning import gathered, training_set
 from barkid.learning.adding import earlier_model, may_share_trunks, recall, respelt
-from barkid.learning.backbones import DINO, FrozenBackbone, backbone_of, load_backbone
+from barkid.learning.backbones import FrozenBackbone, backbone_of, load_backbone
 from barkid.learning.bank import Bank, read_bank
 from barkid.learning.calibration import Calibration, calibrate, uncalibrated
 from barkid.learning.features import Features, extract_features
-from barkid.learning.gates import GateRule
+from barkid.learning.gates import gate_rule
 from barkid.learning.head_graph import head_graph
 from barkid.learning.held_out import HeldOut, joined
 from barkid.learning.label_errors import DoubtfulLabel, doubtful_labels, labels_table
@@ -127,7 +127,7 @@ def fit(
         own = gathered.own_part(held, used, len(labels))
         if own and gathered.is_enough_alone(own, len(labels)):
             held, method, own = own, f"your own photos, in {method}", None
-        calibration, doubtful = _calibrate(embedded, head, held, labels, frozen, progress)
+        calibration, doubtful = _calibrate(embedded, head, held, labels, progress)
         if own:
             calibration = gathered.checked_against(own, calibration, labels, progress)
         estimate = training_set.estimate(entries, labels, held, calibration, method)
@@ -268,7 +268,6 @@ def _calibrate(
     head: TextureHead,
     held: HeldOut | None,
     labels: list[Label],
-    backbone: FrozenBackbone,
     progress: Progress,
 ) -> tuple[Calibration, list[DoubtfulLabel]]:
     """Training photos are cross-validated too, to check their labels and to add to few `val`."""
@@ -280,7 +279,7 @@ def _calibrate(
     ):
         checked = joined([held, more])
         evidence = checked if len(held.targets) < ENOUGH_VAL_PHOTOS else held
-    rule = GateRule(head, labels, is_strict=backbone.info.name != DINO.timm_name)
+    rule = gate_rule(head, labels)
     if evidence and checked:
         return calibrate(evidence, labels, rule), doubtful_labels(checked, labels)
     # One tree a species earns no `identified`, but its own photos can still place the gates.

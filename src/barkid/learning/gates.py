@@ -14,82 +14,117 @@ from barkid.learning.texture_head import TextureHead
 from barkid.model.card import Label
 from barkid.model.graphs import Floats
 
-SHARE_TURNED_AWAY = 0.12
-STRICT_SHARE_TURNED_AWAY, STRICT_SHARE_WITH_NO_BANK = 0.20, 0.25
-SHARE_OF_TREES_TURNED_AWAY = 0.03
-LEAST_TREES = 10
-TREE_MARGINS = (1.0, 1.05, 1.08)
-"""The least, the usual and the most that a tree's angle must be, against a photo's."""
-FEW_SPECIES, MANY_SPECIES = 12, 36
-"""Between these, the least margin rises to the most: an unknown species has more look-alikes."""
+FEW_ERRORS, MANY_ERRORS = 0.01, 0.03
+"""Of held-out photos. A head that mixes up its own species is more easily fooled by others."""
 DISTANCE_QUANTILE, DISTANCE_MARGIN = 0.97, 1.15
 
-# With a bank, one in fifty photos of unknown species reaches this cosine in a span of 64
-# dimensions. In a larger span it is less.
-UNKNOWN_SPECIES_COSINE, SPAN, SPAN_POWER = 0.62, 64, -0.3
-SAFE_COSINE = 0.75
-"""However alike the held-out photos are, no more is asked: next month's will differ."""
+SHARE_OF_TREES_UNNAMED = 0.03
+LEAST_TREES = 10
+USUAL_TREE_MARGIN, MOST_TREE_MARGIN = 1.05, 1.1
+"""A tree's angle, against a photo's."""
+FEW_SPECIES, MANY_SPECIES = 12, 36
+
+UNKNOWN_ANGLE_IN_64_DIMENSIONS, UNKNOWN_ANGLE_DECAY = 0.49, 0.37
+"""With a bank, about one photo in fifty of an unknown species reaches this. It falls as a power
+of the span's dimensions."""
+HIGHEST_ANGLE_ASKED = 0.62
+"""With a bank. However alike the held-out photos are, next month's will differ."""
 
 FEW_PHOTOS, ENOUGH_PHOTOS = 5, 25
 """For each species. Between these, the gates move from the prior to the held-out photos."""
-PRIOR_SHARE_OF_ANGLE, PRIOR_DISTANCE = 0.45, 1.5
-_OPEN = -1e30
+PRIOR_SHARE_OF_ANGLE, PRIOR_MULTIPLE_OF_DISTANCE = 0.4, 1.5
+_WIDE_OPEN = -1e30
 
 
 @dataclass(frozen=True)
 class GateRule:
-    """`is_strict` is for small networks, which tell unknown species apart less well."""
+    """Places the gates of one head. Each `known` has a row of familiarity for each held-out case.
 
-    head: TextureHead
-    labels: Sequence[Label]
-    is_strict: bool
+    A row holds the angle and then the distance, negated so that more is more familiar.
+    """
+
+    has_other: bool
+    photos_per_species: float
+    share_turned_away: float
+    """Of held-out photos, by their angle."""
+    most_share_unnamed: float
+    """The same for `identified`, in a head that makes many errors."""
+    least_angle_to_name: float = _WIDE_OPEN
+    highest_angle_asked: float = np.inf
+    least_tree_margin: float = 1
+    typical_cuts: Floats | None = None
+    """What the prior widens, if that is known without held-out photos."""
 
     def gates(self, known: Floats | None) -> dict[str, float]:
-        """Under these, a photo is `unfamiliar`. `known` is the familiarity of held-out photos."""
-        measured = (
-            None if known is None else np.array([self._usual_angle(known), self._distance(known)])
-        )
-        if self.head.has_bank:
-            # Whitened, each feature adds about 1 to a photo's squared distance from its mean.
-            typical = np.array([self._unknown_angle, -np.sqrt(len(self.head.centre))])
-        else:
-            typical = np.full(2, _OPEN) if measured is None else measured
-        prior = typical * [PRIOR_SHARE_OF_ANGLE, PRIOR_DISTANCE]
-        photos = np.median([label.photos for label in self.labels])
-        trust = np.interp(photos, [FEW_PHOTOS, ENOUGH_PHOTOS], [0, 1])
-        # The prior only ever widens a gate.
-        cuts = (
-            prior if measured is None else np.minimum(measured, prior + trust * (measured - prior))
-        )
+        """Under these, a photo is `unfamiliar`."""
+        cuts = self._cuts(known)
         gates = dict(zip((ANGLE, DISTANCE), cuts.tolist(), strict=True))
-        return gates | ({NOT_OTHER: 0.0} if self.head.has_other else {})
+        return gates | ({NOT_OTHER: 0.0} if self.has_other else {})
 
-    def photo_angle(self, known: Floats) -> float:
+    def photo_angle(self, known: Floats, error_rate: float) -> float:
         """Under this, a photo is at best `uncertain`."""
-        return max(self._usual_angle(known), self._unknown_angle if self.head.has_bank else _OPEN)
+        shares = [self.share_turned_away, self.most_share_unnamed]
+        share = float(np.interp(error_rate, [FEW_ERRORS, MANY_ERRORS], shares))
+        return max(self._angle(known, share), self.least_angle_to_name)
 
-    def tree_angle(self, known_trees: Floats, photo_angle: float) -> float:
+    def tree_angle(self, known: Floats, photo_angle: float) -> float:
         """The same for a tree. Averaging photos brings an unknown species nearer too."""
-        least, usual, most = (photo_angle * margin for margin in TREE_MARGINS)
-        if self.head.has_bank:
-            least = float(np.interp(len(self.labels), [FEW_SPECIES, MANY_SPECIES], [least, most]))
-        if len(known_trees) < LEAST_TREES:
-            return max(least, usual)
-        return max(
-            least, min(float(np.quantile(known_trees[:, 0], SHARE_OF_TREES_TURNED_AWAY)), most)
-        )
+        if len(known) < LEAST_TREES:
+            wanted = USUAL_TREE_MARGIN * photo_angle
+        else:
+            wanted = float(np.quantile(known[:, 0], SHARE_OF_TREES_UNNAMED))
+        wanted = min(wanted, MOST_TREE_MARGIN * photo_angle)
+        return max(wanted, self.least_tree_margin * photo_angle, photo_angle)
 
-    @property
-    def _unknown_angle(self) -> float:
-        return float(UNKNOWN_SPECIES_COSINE * (self.head.unmixing.shape[1] / SPAN) ** SPAN_POWER)
+    def _cuts(self, known: Floats | None) -> Floats:
+        if known is None:
+            return self._prior(np.full(2, _WIDE_OPEN))
+        distance = DISTANCE_MARGIN * np.quantile(known[:, 1], 1 - DISTANCE_QUANTILE)
+        measured = np.array([self._angle(known, self.share_turned_away), distance])
+        prior = self._prior(measured)
+        trust = np.interp(self.photos_per_species, [FEW_PHOTOS, ENOUGH_PHOTOS], [0, 1])
+        # The prior only ever widens a gate.
+        cuts: Floats = np.minimum(measured, prior + trust * (measured - prior))
+        return cuts
 
-    def _usual_angle(self, known: Floats) -> float:
-        strict = STRICT_SHARE_TURNED_AWAY if self.head.has_bank else STRICT_SHARE_WITH_NO_BANK
-        share = strict if self.is_strict else SHARE_TURNED_AWAY
-        return min(
-            float(np.quantile(known[:, 0], share)), SAFE_COSINE if self.head.has_bank else np.inf
-        )
+    def _prior(self, measured: Floats) -> Floats:
+        typical = measured if self.typical_cuts is None else self.typical_cuts
+        return typical * np.array([PRIOR_SHARE_OF_ANGLE, PRIOR_MULTIPLE_OF_DISTANCE])
 
-    def _distance(self, known: Floats) -> float:
-        """Its column holds the distance negated, so that more is more familiar."""
-        return DISTANCE_MARGIN * float(np.quantile(known[:, 1], 1 - DISTANCE_QUANTILE))
+    def _angle(self, known: Floats, share_under: float) -> float:
+        return min(float(np.quantile(known[:, 0], share_under)), self.highest_angle_asked)
+
+
+def gate_rule(head: TextureHead, labels: Sequence[Label]) -> GateRule:
+    """The rule for `head`. It depends on no backbone, only on whether there is a bank."""
+    photos = float(np.median([label.photos for label in labels]))
+    return _with_bank(head, photos) if head.has_bank else _without_bank(head, photos)
+
+
+def _with_bank(head: TextureHead, photos_per_species: float) -> GateRule:
+    """A bank makes angles mean much the same in every model, so fixed limits apply too."""
+    dimensions = len(head.spreads)
+    unknown_angle = UNKNOWN_ANGLE_IN_64_DIMENSIONS * (64 / dimensions) ** UNKNOWN_ANGLE_DECAY
+    # Whitened, each feature adds about 1 to a photo's squared distance from its mean.
+    typical_distance = np.sqrt(len(head.centre))
+    # The more species there are, the more look-alikes an unknown one has.
+    margin = np.interp(head.labels, [FEW_SPECIES, MANY_SPECIES], [1, MOST_TREE_MARGIN])
+    return GateRule(
+        head.has_other,
+        photos_per_species,
+        share_turned_away=0.12,
+        most_share_unnamed=0.22,
+        least_angle_to_name=unknown_angle,
+        highest_angle_asked=HIGHEST_ANGLE_ASKED,
+        least_tree_margin=float(margin),
+        typical_cuts=np.array([unknown_angle, -typical_distance]),
+    )
+
+
+def _without_bank(head: TextureHead, photos_per_species: float) -> GateRule:
+    """Nothing is known of other barks in this backbone's features, so more is turned away."""
+    # A few species are easy to tell apart, so few errors among them show nothing.
+    share = 0.25 if head.labels < FEW_SPECIES else 0.2
+    return GateRule(
+        head.has_other, photos_per_species, share_turned_away=share, most_share_unnamed=0.25
+    )

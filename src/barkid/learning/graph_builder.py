@@ -22,6 +22,11 @@ class GraphBuilder:
         self._weights.append(numpy_helper.from_array(np.asarray(values, np.float32), name))
         return name
 
+    def byte_weight(self, name: str, values: Any) -> str:
+        """Whole numbers, stored as int8. The runtime casts them to floats on loading."""
+        self._weights.append(numpy_helper.from_array(np.asarray(values, np.int8), name))
+        return self.node("Cast", name, to=TensorProto.FLOAT)
+
     def node(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         output = output or f"{self._name}_{operator.lower()}_{len(self._nodes)}"

@@ -19,7 +19,9 @@ INVERSE_TEMPERATURE = "sharpness"
 LOGIT_SHIFT = "logit_shift"
 """Zero, until quantising shifts the network's logits."""
 SPECIES_WITH_NO_ROOM = 4
-OUTLIER_HANDICAP = 0.15
+UNWHITENED_DISCOUNT = 0.2
+_SQUARINGS = 4
+_REBUILDING = "rebuilding"
 _ROWS_AT_ONCE = 1024
 
 
@@ -49,19 +51,27 @@ def head_graph(head: TextureHead, inverse_temperature: float, own: OwnHead | Non
         g.weight("scale", head.scale),
     )
     components = g.node("MatMul", z, g.weight("directions", head.directions))
-    inside, outside = _squared_lengths(g, head, z, components)
-    square = g.node("Add", inside, outside)
-    cosines = g.node("Div", components, g.node("Sqrt", square))
+    projection = g.node("MatMul", components, g.weight("unmixing", head.unmixing))
+    outside = _residual_square(g, head, z, projection)
+    square = g.node("Add", _square(g, projection), outside)
+    length = g.node("Sqrt", square)
+    cosines = g.node("Div", components, length)
 
     lengths = g.weight("lengths", head.lengths[:means])
     overlap = g.node("Mul", g.columns(components, 0, means), 2.0)
     closeness = g.node("ReduceMax", g.node("Mul", g.node("Sub", overlap, lengths), lengths), across)
     distance = g.node("Sqrt", g.node("Relu", g.node("Sub", square, closeness)))
 
-    scores = g.node(
+    by_means = g.node(
         "Max", g.columns(cosines, 0, head.labels), g.columns(cosines, head.labels, means)
     )
-    angle = _angle(g, head, components, inside, outside)
+    if head.has_other:
+        other = g.node("ReduceMax", g.columns(cosines, means, len(head.lengths)), across)
+        by_means = g.node("Concat", by_means, other, axis=1)
+    by_exemplars = _nearest_exemplars(g, head, z, length)
+    scores = g.node("Mul", g.node("Add", by_means, by_exemplars), 0.5)
+
+    angle = _angle(g, head, z, components, projection, outside)
     if own:  # The two heads are fooled by different unknown species.
         logits = g.node("Sub", "logits", g.weight(LOGIT_SHIFT, np.zeros(scored)))
         of_labels = g.columns(logits, 0, head.labels)
@@ -69,9 +79,8 @@ def head_graph(head: TextureHead, inverse_temperature: float, own: OwnHead | Non
         angle = g.node("Add", angle, g.node("Mul", lead, own.gate_weight))
     gates = [angle, g.node("Neg", distance)]
     if head.has_other:
-        other = g.node("ReduceMax", g.columns(cosines, means, len(head.lengths)), across)
-        gates.append(g.node("Sub", g.node("ReduceMax", scores, across), other))
-        scores = g.node("Concat", scores, other, axis=1)
+        best = g.node("ReduceMax", g.columns(scores, 0, head.labels), across)
+        gates.append(g.node("Sub", best, g.columns(scores, head.labels, scored)))
     g.node("Concat", *gates, axis=1, output="familiarity")
     g.node("Identity", logits if own and own.answers else scores, output="scores")
     shares = g.node(
@@ -84,32 +93,78 @@ def head_graph(head: TextureHead, inverse_temperature: float, own: OwnHead | Non
     return store_as_half(g.model(_by_photo(inputs), _by_photo(outputs)))
 
 
-def _squared_lengths(
-    g: GraphBuilder, head: TextureHead, z: str, components: str
-) -> tuple[str, str]:
-    """Whitened: of the features' projection on the span of the means, and of the residual."""
-    projection = g.node("MatMul", components, g.weight("unmixing", head.unmixing))
-    residual = g.node(
-        "Sub", z, g.node("MatMul", projection, g.weight("rebuilding", head.rebuilding))
-    )
+def _residual_square(g: GraphBuilder, head: TextureHead, z: str, projection: str) -> str:
+    """The whitened length² of what lies outside the span of the means."""
+    rebuilt = g.node("MatMul", projection, g.weight(_REBUILDING, head.rebuilding))
+    residual = g.node("Sub", z, rebuilt)
     muted = g.node("MatMul", residual, g.weight("muted", head.muted))
-    inside, whole, lost = (
-        g.node("ReduceSumSquare", it, [1]) for it in (projection, residual, muted)
-    )
-    return inside, g.node("Max", g.node("Sub", whole, lost), 1e-6)
+    return g.node("Max", g.node("Sub", _square(g, residual), _square(g, muted)), 1e-6)
 
 
-def _angle(g: GraphBuilder, head: TextureHead, components: str, inside: str, outside: str) -> str:
-    """A new species lies between the known ones, while an odd photo of one lies outside them."""
-    lengths = head.lengths[: MEANS_PER_LABEL * head.labels]
-    own = g.columns(components, 0, len(lengths))
+def _nearest_exemplars(g: GraphBuilder, head: TextureHead, z: str, length: str) -> str:
+    """For each target, nearly the best cosine with its exemplars: the 16-norm of those over 0."""
+    steps = np.abs(head.exemplars).max(0).clip(1e-12) / np.iinfo(np.int8).max
+    exemplars = g.byte_weight("exemplars", np.round(head.exemplars / steps))
+    cosines = g.node("Div", g.node("Mul", g.node("MatMul", z, exemplars), steps), length)
+    # A true maximum would need every target to have as many exemplars as the largest.
+    powers = g.node("Relu", cosines)
+    for _ in range(_SQUARINGS):
+        powers = g.node("Mul", powers, powers)
+    is_member = head.exemplar_targets[:, None] == np.arange(head.labels + head.has_other)
+    norms = g.node("MatMul", powers, g.byte_weight("exemplar_targets", is_member))
+    for _ in range(_SQUARINGS):
+        norms = g.node("Sqrt", norms)
+    return norms
+
+
+def _angle(
+    g: GraphBuilder, head: TextureHead, z: str, components: str, projection: str, outside: str
+) -> str:
+    """The best cosine with a species' mean, within the span of the means.
+
+    A new species lies between the known ones, while an odd photo of one lies outside their span.
+    """
+    along = g.columns(components, 0, MEANS_PER_LABEL * head.labels)
+    means = g.weight("projected_means", head.projected_means)
+    aside = _square_aside(g, head, projection, along, means)
     if not head.has_bank:
         # A few species leave little room between them, so there the residual has to count.
         residual_weight = min(1, (SPECIES_WITH_NO_ROOM / head.labels) ** 2)
-        inside = g.node("Add", inside, g.node("Mul", outside, float(residual_weight)))
-        # A mean far from the middle has no rivals on its side, and would claim any new species.
-        own = g.node("Mul", own, (np.median(lengths) / lengths) ** OUTLIER_HANDICAP)
-    return g.node("Div", g.node("ReduceMax", own, [1]), g.node("Sqrt", inside))
+        aside = g.node("Add", aside, g.node("Mul", outside, float(residual_weight)))
+    cosines = g.node(
+        "Div", along, g.node("Sqrt", g.node("Add", g.node("Mul", along, along), aside))
+    )
+    # Many species look alike at a glance, in colour and roughness, so that is weak evidence.
+    discount = g.node("Mul", _unwhitened_cosines(g, head, z, means), UNWHITENED_DISCOUNT)
+    return g.node("ReduceMax", g.node("Sub", cosines, discount), [1])
+
+
+def _square_aside(
+    g: GraphBuilder, head: TextureHead, projection: str, along: str, means: str
+) -> str:
+    """For each mean, |projection - along * mean|², with each axis weighted by its spread.
+
+    Straying from a mean counts for most along the axes on which species differ most.
+    """
+    weights = head.spreads / head.spreads.mean()
+    weighted = g.node("Mul", projection, weights)
+    whole = g.node("MatMul", g.node("Mul", projection, projection), weights[:, None])
+    shared = g.node("Mul", g.node("MatMul", weighted, means), 2.0)
+    own = g.node("Mul", along, weights @ np.square(head.projected_means))
+    square = g.node("Add", whole, g.node("Mul", along, g.node("Sub", own, shared)))
+    return g.node("Max", square, 1e-6)
+
+
+def _unwhitened_cosines(g: GraphBuilder, head: TextureHead, z: str, means: str) -> str:
+    """Between the standardised features and each mean."""
+    products = g.node("MatMul", g.node("Gemm", z, _REBUILDING, transB=1), means)
+    lengths = np.linalg.norm(head.projected_means.T @ head.rebuilding, axis=1).clip(1e-6)
+    length = g.node("Sqrt", g.node("Max", _square(g, z), 1e-6))
+    return g.node("Div", g.node("Div", products, lengths), length)
+
+
+def _square(g: GraphBuilder, rows: str) -> str:
+    return g.node("ReduceSumSquare", rows, [1])
 
 
 def apply_head(head: TextureHead, features: Matrix, rows: Indices) -> HeadOutput:

@@ -10,7 +10,7 @@ import numpy as np
 from barkid.datasets.scan import Entry
 from barkid.learning import training_set
 from barkid.learning.calibration import Calibration, calibrate
-from barkid.learning.gates import GateRule
+from barkid.learning.gates import gate_rule
 from barkid.learning.head_graph import OwnHead, apply_head, head_graph
 from barkid.learning.held_out import HeldOut
 from barkid.learning.poses import AS_TAKEN, embed_poses
@@ -74,7 +74,7 @@ def choose_head(
         for head, splits in held.items()
     }
     better = max(held, key=lambda head: accuracy[head]["val"])
-    calibration = calibrate(held[better]["val"], labels, GateRule(texture, labels, is_strict=True))
+    calibration = calibrate(held[better]["val"], labels, gate_rule(texture, labels))
     graph = head_graph(texture, calibration.inverse_temperature, choices[better])
     return TrainedHead(
         better, graph, calibration, held[better]["val"], held[better].get("test"), accuracy

@@ -3,8 +3,10 @@
 Features are whitened by the spread within species, which mutes light and distance. A photo then
 belongs to the species whose mean it points at most nearly: linear discriminant analysis, scored
 by angle. The angle does not punish a species for having few photos, as plain distance does.
+Half of a species' score comes from its exemplars, which are scored in the same way.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -15,7 +17,9 @@ from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
 from barkid.learning.bank import Bank
-from barkid.learning.poses import AS_TAKEN, TURNED
+from barkid.learning.exemplars import exemplars_for_each, exemplars_of
+from barkid.learning.poses import AS_TAKEN, TURNED, ZOOMED
+from barkid.learning.whitening import channel_scale
 
 Indices: TypeAlias = NDArray[np.intp]
 Matrix: TypeAlias = NDArray[Any]
@@ -24,13 +28,15 @@ RANK = 256
 BANK_RANK = 128
 MEANS_PER_LABEL = 2
 """Upright and turned bark look too unlike to share a mean."""
+ZOOMED_WEIGHT = 0.5
+"""In the upright mean, against the photo as it was read. A close-up shows less of the pattern."""
 PHOTOS_WORTH_OF_BANK = 200
 SPECIES_WORTH_OF_BANK = 10
 # The spread is shrunk towards a sphere, and less as more photos show its true shape.
 SHRINKAGES = (0.05, 0.3)
 PHOTOS_WORTH_OF_SPHERE = 300
 # Against the means' largest axis. Smaller ones would only magnify the rounding of stored weights.
-LEAST_SPAN = 0.01
+LEAST_SPREAD = 0.01
 # `other` is many unrelated things, so it is given several means.
 PHOTOS_PER_OTHER_KIND = 6
 MOST_OTHER_KINDS = 32
@@ -59,6 +65,13 @@ class TextureHead:
     """The residual is z - projection @ rebuilding."""
     muted: Matrix
     """The residual's whitened length² is nearly |residual|² - |residual @ muted|²."""
+    spreads: Matrix
+    """Of the means, along each axis of the projection."""
+    projected_means: Matrix
+    """A unit column for each upright and each turned mean, in the axes of the projection."""
+    exemplars: Matrix
+    """As `directions`, with a column for each exemplar."""
+    exemplar_targets: Indices
 
     @property
     def has_other(self) -> bool:
@@ -86,7 +99,7 @@ def fit_texture_head(
     weights = np.ones(len(rows)) if weights is None else weights[rows]
     photos = weights.sum() ** 2 / np.square(weights).sum()  # Kish's effective sample size.
     shrinkage = float(np.clip(PHOTOS_WORTH_OF_SPHERE / photos, *SHRINKAGES))
-    means, within = _class_statistics(features, targets, rows, labels, weights)
+    means, within = _class_statistics(features, targets, rows, labels, weights, ZOOMED_WEIGHT)
     variances, centre, classes = within.diagonal() + means.var(0), means.mean(0), len(means)
     if bank:
         share = float(PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + photos))
@@ -97,7 +110,7 @@ def fit_texture_head(
             SPECIES_WORTH_OF_BANK / (SPECIES_WORTH_OF_BANK + labels) * (bank.means.mean(0) - centre)
         )
         means = np.concatenate([means, bank.means])
-    scale = _scale(variances)
+    scale = channel_scale(variances)
     within /= np.outer(scale, scale)
     means = (means - centre) / scale
 
@@ -109,12 +122,30 @@ def fit_texture_head(
     whitened = linalg.solve_triangular(root, means.T.astype(np.float32), "T")
     directions = linalg.solve_triangular(root, whitened)
     lengths = np.maximum(linalg.norm(whitened, axis=0), 1e-6)
-    _, spans, axes = linalg.svd(whitened, full_matrices=False)
-    kept = spans >= LEAST_SPAN * spans[0]
-    axes = axes[kept] / np.maximum(spans[kept, None], 1e-6)
-    unmixing, rebuilding = lengths[:, None] * axes.T, axes @ means
+    _, spreads, axes = linalg.svd(whitened, full_matrices=False)
+    kept = spreads >= LEAST_SPREAD * spreads[0]
+    axes, spreads = axes[kept], np.maximum(spreads[kept], 1e-6)
+    inverse = axes / spreads[:, None]
+
+    def whiten(photos: Indices) -> Matrix:
+        z = (features[photos].mean(1, np.float32) - centre.astype(np.float32)) / scale
+        solved: Matrix = linalg.solve_triangular(root, z.T, "T", check_finite=False)
+        return solved.T
+
+    exemplars, exemplar_targets = _exemplars(whiten, targets, rows, weights)
     return TextureHead(
-        labels, centre, scale, directions / lengths, lengths[:classes], unmixing, rebuilding, muted
+        labels=labels,
+        centre=centre,
+        scale=scale,
+        directions=directions / lengths,
+        lengths=lengths[:classes],
+        unmixing=lengths[:, None] * inverse.T,
+        rebuilding=inverse @ means,
+        muted=muted,
+        spreads=spreads,
+        projected_means=(axes * spreads[:, None] / lengths)[:, : MEANS_PER_LABEL * labels],
+        exemplars=linalg.solve_triangular(root, exemplars.T),
+        exemplar_targets=exemplar_targets,
     )
 
 
@@ -122,13 +153,30 @@ def make_bank(features: Matrix, targets: Indices) -> Bank:
     """From photos of many species, numbered from 0, shaped as for `fit_texture_head`."""
     rows, labels = np.arange(len(targets)), targets.max() + 1
     means, within = _class_statistics(features, targets, rows, labels, np.ones(len(rows)))
-    scale = _scale(within.diagonal() + means.var(0))
+    scale = channel_scale(within.diagonal() + means.var(0))
     axes, variances = _principal_axes(within / np.outer(scale, scale), BANK_RANK)
     return Bank(means, scale[:, None] * axes * np.sqrt(variances), within.diagonal())
 
 
+def _exemplars(
+    whiten: Callable[[Indices], Matrix], targets: Indices, rows: Indices, weights: Matrix
+) -> tuple[Matrix, Indices]:
+    """A whitened row for each exemplar, and its target. `weights` are of `rows`."""
+    classes = targets[rows]
+    photos = np.bincount(classes)
+    most = exemplars_for_each(photos)
+    members = (classes == target for target in range(len(photos)))
+    found = [exemplars_of(whiten(rows[it]), weights[it], most) for it in members]
+    return np.concatenate(found), np.repeat(range(len(found)), [len(it) for it in found])
+
+
 def _class_statistics(
-    features: Matrix, targets: Indices, rows: Indices, labels: int, weights: Matrix
+    features: Matrix,
+    targets: Indices,
+    rows: Indices,
+    labels: int,
+    weights: Matrix,
+    zoomed_weight: float = 1,
 ) -> tuple[Matrix, Matrix]:
     """The mean of each class, and the covariance within classes. `weights` are of `rows`."""
     _, poses, width = features.shape
@@ -138,8 +186,9 @@ def _class_statistics(
     classes = (kinds + labels * np.where(kinds < labels, is_turned, MEANS_PER_LABEL - 1)).ravel()
     features, rows = features.reshape(-1, width), (rows[:, None] * poses + range(poses)).ravel()
     shares = np.repeat(weights / weights.sum() / poses, poses)
+    in_mean = np.outer(weights, np.where(np.arange(poses) == ZOOMED, zoomed_weight, 1)).ravel()
     members = (classes == each for each in range(classes.max() + 1))
-    means = np.stack([np.average(features[rows[it]], 0, shares[it]) for it in members])
+    means = np.stack([np.average(features[rows[it]], 0, in_mean[it]) for it in members])
     within = np.zeros((width, width), np.float32)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         chunk = slice(start, start + _ROWS_AT_ONCE)
@@ -147,13 +196,6 @@ def _class_statistics(
         weighted = (residuals * np.sqrt(shares[chunk, None])).astype(np.float32)
         within += weighted.T @ weighted
     return means, within
-
-
-def _scale(variances: Matrix) -> Matrix:
-    """A channel that never stirred in these photos must not dominate when it does."""
-    deviations = np.sqrt(variances)
-    scale: Matrix = np.maximum(deviations, max(0.01 * np.median(deviations), 1e-6))
-    return scale.astype(np.float32)
 
 
 def _principal_axes(covariance: Matrix, rank: int) -> tuple[Matrix, Matrix]:
