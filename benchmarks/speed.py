@@ -1,4 +1,4 @@
-"""barkid beside its peers: python benchmarks/speed.py [large] [small] [fit] [train]
+"""barkid beside its peers: python benchmarks/speed.py [large] [finder] [small] [fit] [train]
 
 Times are of whole processes. Ultralytics (AGPL) takes part if you install it.
 """
@@ -15,11 +15,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from common import BARKID, DATA, mosaic, timed
+from PIL import Image
+
+from barkid.model.file import ModelFile, write_model
 
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 IDENTIFY = [*BARKID, "identify", "--format=jsonl"]
 BLOCK = DATA / "barkvn50-block.csv"
-LARGE_PHOTOS, TRAINING_PHOTOS = 200, 480
+LARGE_PHOTOS, FILLED_PHOTOS, TRAINING_PHOTOS = 200, 80, 480
 MOST_REPEATS, PATIENCE_SECONDS = 5, 8
 
 
@@ -55,6 +58,26 @@ def large(work):
     theirs = ["timm_loop", *["ultralytics"] * bool(find_spec("ultralytics")), "decode_alone"]
     race("One photo of 12 MP", paths[0], ours, theirs)
     race(f"{LARGE_PHOTOS} photos of 12 MP", folder, ours, theirs)
+
+
+def finder(work):
+    """What looking for the bark costs where bark fills the frame: a model, less its finder."""
+    (folder := work / "filled").mkdir()
+
+    def enlarge(photo):
+        enlarged = Image.open(photo).resize((3024, 4032), Image.Resampling.BICUBIC)
+        enlarged.save(folder / f"{photo.parent.name} {photo.stem}.jpg", quality=92)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(enlarge, sorted(DATA.glob("barkvn50/*/*"))[::30]))
+    looking = with_backbone("best", work)["best"]
+    filled = [it["path"] for it in timed(*looking, folder).rows if it["bark"] == [0, 0, 1, 1]]
+    filled, model, blind = filled[:FILLED_PHOTOS], ModelFile(looking[-1]), work / "blind.barkid"
+    write_model(blind, model.card, model.backbone, model.head, model.memory)
+    with_finder = median_seconds(*looking, *filled)
+    without = median_seconds(*IDENTIFY, "--model", blind, *filled)
+    print(f"{len(filled)} photos of 12 MP that bark fills, with `best`")
+    print(f"  {with_finder:.2f} s, {with_finder / without - 1:+.1%} against no finder")
 
 
 def small(work):
@@ -96,5 +119,5 @@ if __name__ == "__main__":
     # pip does this on installing, so the peers have it already.
     compileall.compile_dir(Path(find_spec("barkid").origin).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or ["large", "small", "fit", "train"]:
-            {it.__name__: it for it in (large, small, fit, train)}[part](Path(scratch))
+        for part in sys.argv[1:] or ["large", "finder", "small", "fit", "train"]:
+            {it.__name__: it for it in (large, finder, small, fit, train)}[part](Path(scratch))

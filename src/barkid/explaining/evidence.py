@@ -31,8 +31,8 @@ class EvidenceMapper:
 def evidence_graph(model: Model) -> bytes:
     """For one photo's likeliest label.
 
-    The head is linear in each channel's mean and deviation, and both are sums over positions. So
-    the means of the shares add up to the label's score, but for a constant.
+    A photo's component along a label's mean is linear in each channel's mean and deviation, and
+    both are sums over positions. So the means of the shares add up to it, but for a constant.
     """
     head, labels, side = head_weights(model.file.head), len(model.card.labels), model.side
     maps = {name: of[1:] for name, of in model.backbone.outputs.items() if name.startswith("map_")}
