@@ -27,6 +27,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 MAPS = {
     "best": ["map_2"],
     "finest": ["map_2"],
+    "dinov2-base": ["map_1"],
     "fast": ["map_3", "map_4", "map_5"],
     "builtin": ["map_2", "map_3", "map_4"],
 }

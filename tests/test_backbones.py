@@ -19,8 +19,15 @@ from barkid.training.to_onnx import texture_statistics
 TAPS = {
     "best": ["blocks.2", "blocks.5", "blocks.8"],
     "finest": ["blocks.2", "blocks.5", "blocks.8"],
+    "dinov2-base": ["blocks.5", "blocks.8", "blocks.11"],
     "fast": ["bn1", "blocks.0.1", "blocks.1.1", "blocks.2.2", "blocks.2.5", "blocks.3.2"],
 }
+# All but the last are in int8. Without its exact products, dinov2-base is off by 0.8.
+ALLOWED_ERRORS = {"best": 0.05, "finest": 0.05, "dinov2-base": 0.15, "fast": 0.01}
+
+
+def cached_weights(name):
+    return huggingface_hub.try_to_load_from_cache(PRETRAINED[name].repository, "model.safetensors")
 
 
 def timm_features(name, weights, pixels):
@@ -48,22 +55,20 @@ def assert_matches_timm(name, weights, frozen):
         Backbone(frozen.graph).embed(pixels)["features"],
         timm_features(name, weights, pixels),
     )
-    allowed = 0.05 if PRETRAINED[name].in_int8 else 0.01
-    assert np.linalg.norm(ours - theirs) / np.linalg.norm(theirs) < allowed
+    assert np.linalg.norm(ours - theirs) / np.linalg.norm(theirs) < ALLOWED_ERRORS[name]
 
 
 @pytest.mark.parametrize("name", PRETRAINED)
 def test_the_hubs_weights_give_timms_output(name):
+    if name == "dinov2-base" and not cached_weights(name):
+        pytest.skip("its 346 MB are checked only once they have been downloaded")
     try:
         frozen = load_backbone(name, None, Notes())
     except barkid.ModelError as error:
         if "could not be downloaded" not in str(error):
             raise
         pytest.skip("the hub cannot be reached")
-    weights = huggingface_hub.try_to_load_from_cache(
-        PRETRAINED[name].repository, "model.safetensors"
-    )
-    assert_matches_timm(name, weights, frozen)
+    assert_matches_timm(name, cached_weights(name), frozen)
     assert frozen.info.licence == "Apache-2.0"
 
 

@@ -25,7 +25,7 @@ from support import (
 import barkid
 from barkid import SurveyOptions
 from barkid.inventory.occurrence import occurrence_id
-from barkid.learning.backbones import PRETRAINED, PRIORS_CREDIT, load_backbone
+from barkid.learning.backbones import PRIORS_CREDIT, load_backbone
 from barkid.photos.drawn import save_photo
 
 pytestmark = pytest.mark.slow
@@ -93,7 +93,7 @@ def answers_now(photos, model):
     return answers(json_lines(stream.getvalue().decode()))
 
 
-@pytest.mark.parametrize("backbone", ["builtin", *PRETRAINED])
+@pytest.mark.parametrize("backbone", ["builtin", "best", "finest", "fast"])
 def test_a_released_model_answers_the_same_and_can_be_added_to(released, few, tmp_path, backbone):
     try:
         load_backbone(backbone, None, Notes())

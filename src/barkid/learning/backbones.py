@@ -58,6 +58,14 @@ DINO = Pretrained(
 PRETRAINED = {
     "best": DINO,
     "finest": replace(DINO, side=308),
+    "dinov2-base": Pretrained(
+        "vit_base_patch14_dinov2.lvd142m",
+        "55cbb5d887b336d430e649c277b85a1429e724871f9d02ac16203235886d8c7b",
+        346_334_872,
+        in_int8=True,
+        # Blocks 9 and 12 end with a few huge activations, beside which all others round to zero.
+        exact_products=(35, 47),
+    ),
     "fast": Pretrained(
         "mobilenetv4_conv_small.e2400_r224_in1k",
         "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4",
