@@ -99,8 +99,11 @@ def _convert(request: Request, progress: Progress) -> bytes:
     with TemporaryDirectory(prefix="barkid-") as folder:
         output = Path(folder, "converted")
         program = [sys.executable, "-P", "-m", "barkid.training.timm_conversion"]
-        arguments = [output, request.name, request.weights or ""]
-        status = subprocess.run([*program, *arguments], stdout=subprocess.DEVNULL).returncode
+        arguments = [str(output), request.name, str(request.weights or "")]
+        # In a session of its own, Ctrl-C reaches only this process, which then ends it quietly.
+        status = subprocess.run(
+            [*program, *arguments], stdout=subprocess.DEVNULL, start_new_session=True
+        ).returncode
         if not output.exists():
             raise ModelError(
                 f"Converting {TIMM}{request.name} stopped with status {status}. If it gave no "

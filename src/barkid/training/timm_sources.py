@@ -114,9 +114,9 @@ def _download(repository: str, file: str) -> Path:
         found = huggingface_hub.hf_hub_download(name, file, revision=revision or None, token=False)
     except Exception as error:  # Each HTTP library beneath it has errors of its own.
         raise ModelError(
-            f"{file} of {repository} could not be downloaded: {download_failure(error)}. If it is "
-            "private or gated, or this machine is offline, put its .safetensors file in a folder "
-            "and give --weights FOLDER."
+            f"{file} of {repository} could not be downloaded: {download_failure(error)}. Check the "
+            "name. If it is private or gated, or this machine is offline, put its "
+            f"{CONFIG_FILE} and {WEIGHTS_FILE} in a folder, and give --weights FOLDER."
         ) from error
     return Path(found)
 
