@@ -1,12 +1,18 @@
+import inspect
 import pkgutil
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support import Notes, drawn
 
 import barkid
+from barkid import demonstration
+
+MANUAL = Path(__file__).parents[1] / "docs" / "python.md"
 
 
 def test_every_public_name_is_listed_and_loads():
@@ -51,3 +57,24 @@ def test_an_unreadable_photo_keeps_its_row(model, labelled, tmp_path):
 
 def test_no_photos_give_no_rows(model):
     assert barkid.embed([], model).features.shape == (0, model.head.inputs["features"][1])
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+    smaller = {"TREES_PER_PATTERN": 4, "PHOTOS_PER_TREE": 2, "SURVEYED_TREES": 6}
+    for name, size in smaller.items():
+        monkeypatch.setattr(demonstration, name, size)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.S):
+        exec(example, names)
+    assert names["predictions"]["right"].mean() == names["scores"].accuracy > 0.5
+    assert [bool(tree.ask) for tree in names["suggestions"]] == [False] * 2 + [True] * 4
+    assert len(names["points"]) == len(names["embedded"].paths) == 18
+    assert [point.trees for point in names["curve"].points] == [1, 3]
+    assert "exists already" in capsys.readouterr().out
+
+
+def test_the_manual_lists_every_function():
+    functions = [name for name in barkid.__all__ if inspect.isfunction(getattr(barkid, name))]
+    manual = MANUAL.read_text(encoding="utf-8")
+    assert [name for name in functions if f"| `{name}(" not in manual] == []
