@@ -174,6 +174,7 @@ def test_surveys_are_never_added_together_but_share_colours_and_spellings():
     assert lines(before, "Species")["Quercus robur"]["stems_per_ha"] == approx(100)
     assert lines(after, "Species")["Quercus robur"]["stems_per_ha"] == approx(20)
     assert before.legend == after.legend[:1]
+    assert stand_tables([*trees, CountedTree("e")])[0].survey == "(no survey)"
 
 
 @pytest.mark.parametrize("area", [0, -400, 0.04, 1, float("nan"), float("inf")])

@@ -21,6 +21,7 @@ from barkid.model.naming import Namer
 from barkid.model.results import Status
 from barkid.model.runtime import Prediction, to_result
 from barkid.survey import report_identity as identity
+from barkid.survey.bursts import MAY_BE_ONE_TREE, SPLIT_OFF
 from barkid.survey.counting import non_name, tabulate
 from barkid.survey.report_commands import next_commands
 from barkid.survey.survey import Survey
@@ -38,6 +39,7 @@ DOUBTS = {
     "distance": (FAR_APART, FAR_FROM_PHOTOS),
     "diameter": (CHECK_DIAMETER,),
     "numbers": (CHECK_PHOTOS,),
+    "bursts": (SPLIT_OFF, MAY_BE_ONE_TREE),
     "shared": (SHARED_PHOTO, ROWS_DISAGREE, ONLY_A_DATE),
 }
 

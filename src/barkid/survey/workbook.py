@@ -83,7 +83,7 @@ def _about(survey: Survey, title: str, stands: Sequence[StandTables]) -> Sheet:
         rows.append(("Positions", "They are withheld."))
     if loose := survey.inventory.loose_photos:
         rows.append(("Left out", f"{count(len(loose), 'photo')} in no tree's row or folder."))
-    headings, explanations = set(), {}
+    headings = set()
     for stand in stands:
         if stand.survey:
             headings.add(len(rows))
@@ -91,9 +91,9 @@ def _about(survey: Survey, title: str, stands: Sequence[StandTables]) -> Sheet:
         rows.append(("Totals", " ".join(stand.summary)))
         rows.append(("Whose names", stand.whose_names))
         rows += [("Caution", caution) for caution in stand.cautions]
-        explanations |= dict.fromkeys(note for table in stand.tables for note in table.notes)
     headings.add(len(rows))
     rows.append(("How to read it", ""))
     rows += _HOW_TO_READ.items()
-    rows += [("Method", note) for note in explanations]
+    notes = (note for stand in stands for table in stand.tables for note in table.notes)
+    rows += [("Method", note) for note in dict.fromkeys(notes)]
     return Sheet("About", ["topic", "text"], rows, [None, None], bold_rows=headings, is_prose=True)

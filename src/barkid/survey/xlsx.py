@@ -1,6 +1,7 @@
 """Writing sheets of values as an xlsx file, in which text is never taken for anything else."""
 
 import tempfile
+import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -15,10 +16,10 @@ MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
 
-# In characters. A column is as wide as the longest of its first cells.
-_LEAST_WIDTH, _MOST_WIDTH, _PROSE_WIDTH = 9, 40, 110
+# In characters. The margin has room for a filter's button.
+_LEAST_WIDTH, _MOST_WIDTH, _MARGIN, _PROSE_WIDTH = 7, 40, 5, 110
 _ROWS_THAT_SET_WIDTHS = 500
-_FILTER_BUTTON_WIDTH = 3
+_PROSE_CHARACTERS_IN_A_LINE, _POINTS_IN_A_LINE = 105, 15
 _CREATED = datetime(1980, 1, 1)  # As in a zip with no date, so that equal surveys give equal files.
 
 Value: TypeAlias = str | float | date | None
@@ -89,27 +90,39 @@ class _SheetWriter:
 
     def write(self, sheet: Sheet) -> None:
         worksheet = self._book.add_worksheet(sheet.name)
-        self._lay_out(worksheet, sheet)
-        heading = self._style(bold=True, bottom=1, bg_color="#e4ebdd")
-        for column, name in enumerate(sheet.header):
-            worksheet.write_string(0, column, encodable(name), heading)
+        _lay_out(worksheet, sheet)
+        self._write_header(worksheet, sheet)
         for index, row in enumerate(sheet.rows):
-            bold = index in sheet.bold_rows
+            line, bold = index + 1, index in sheet.bold_rows
+            if sheet.is_prose:  # Not every program makes room for wrapped text by itself.
+                lines = len(textwrap.wrap(str(row[-1]), _PROSE_CHARACTERS_IN_A_LINE))
+                worksheet.set_row(line, _POINTS_IN_A_LINE * max(lines, 1))
             for column, value in enumerate(row):
                 if value is None or value == "":
                     continue
                 if isinstance(value, str):
                     style = self._text_style(value, bold, sheet.is_prose)
-                    worksheet.write_string(index + 1, column, encodable(value), style)
+                    worksheet.write_string(line, column, encodable(value), style)
                 elif isinstance(value, date):
                     shown = "yyyy-mm-dd hh:mm:ss" if isinstance(value, datetime) else "yyyy-mm-dd"
-                    worksheet.write_datetime(
-                        index + 1, column, value, self._style(num_format=shown)
-                    )
+                    style = self._style(num_format=shown, align="left")
+                    worksheet.write_datetime(line, column, value, style)
                 else:
                     shown = _number_format(sheet.decimals[column])
-                    style = self._style(num_format=shown, bold=bold)
-                    worksheet.write_number(index + 1, column, value, style)
+                    style = self._style(num_format=shown, bold=bold, align="right", indent=1)
+                    worksheet.write_number(line, column, value, style)
+
+    def _write_header(self, worksheet: Any, sheet: Sheet) -> None:
+        """Each column is as wide as its first cells, and its name is aligned as they are."""
+        for column, name in enumerate(sheet.header):
+            values = [row[column] for row in sheet.rows[:_ROWS_THAT_SET_WIDTHS]]
+            width = min(max(_LEAST_WIDTH, len(name), *map(_width, values)), _MOST_WIDTH) + _MARGIN
+            is_prose = sheet.is_prose and column == len(sheet.header) - 1
+            worksheet.set_column(column, column, _PROSE_WIDTH if is_prose else width)
+            style: dict[str, Any] = {"bold": True, "bottom": 1, "bg_color": "#e4ebdd"}
+            if any(isinstance(it, int | float) for it in values):
+                style |= {"align": "right", "indent": 2 if sheet.has_filter else 1}
+            worksheet.write_string(0, column, encodable(name), self._style(**style))
 
     def _text_style(self, text: str, bold: bool, is_prose: bool) -> Any:
         if is_prose:
@@ -117,24 +130,18 @@ class _SheetWriter:
         # The hidden apostrophe keeps `007` or `=x` as text even after someone edits the cell.
         return self._style(bold=bold, quote_prefix=not text[0].isalpha())
 
-    def _lay_out(self, worksheet: Any, sheet: Sheet) -> None:
-        last = len(sheet.header) - 1
-        for column, name in enumerate(sheet.header):
-            values = (row[column] for row in sheet.rows[:_ROWS_THAT_SET_WIDTHS])
-            heading = len(name) + _FILTER_BUTTON_WIDTH * sheet.has_filter
-            width = min(max(_LEAST_WIDTH, heading, *map(_width, values)), _MOST_WIDTH) + 2
-            is_prose = sheet.is_prose and column == last
-            worksheet.set_column(column, column, _PROSE_WIDTH if is_prose else width)
-        worksheet.freeze_panes(1, 0 if sheet.is_prose else 1)
-        worksheet.ignore_errors({"number_stored_as_text": f"A1:XFD{MAX_ROWS}"})
-        worksheet.set_landscape()
-        worksheet.repeat_rows(0)
-        if sheet.is_prose:
-            worksheet.fit_to_pages(1, 0)
-        else:
-            worksheet.repeat_columns(0)
-        if sheet.has_filter:
-            worksheet.autofilter(0, 0, len(sheet.rows), last)
+
+def _lay_out(worksheet: Any, sheet: Sheet) -> None:
+    worksheet.freeze_panes(1, 0 if sheet.is_prose else 1)
+    worksheet.ignore_errors({"number_stored_as_text": f"A1:XFD{MAX_ROWS}"})
+    worksheet.set_landscape()
+    worksheet.repeat_rows(0)
+    if sheet.is_prose:
+        worksheet.fit_to_pages(1, 0)
+    else:
+        worksheet.repeat_columns(0)
+    if sheet.has_filter:
+        worksheet.autofilter(0, 0, len(sheet.rows), len(sheet.header) - 1)
 
 
 @cache

@@ -119,7 +119,7 @@ def _of_plots(stand: Stand) -> list[str]:
 
 def _of_diameters(stand: Stand) -> list[str]:
     notes = []
-    if not stand.total.measured_stems:
+    if stand.total.basal_area_m2 is None:
         notes.append("No tree has a diameter, so there is no basal area and no importance value.")
     elif unmeasured := stand.total.stems_without_diameter:
         notes.append(

@@ -26,7 +26,7 @@ from barkid.inventory.trees import Plot
 
 TOTAL = "Total"
 NO_NAME, NO_PLOT, NO_DIAMETER = "(no name)", "(no plot)", "(no diameter)"
-WHOLE_SURVEY = "(whole survey)"
+NO_SURVEY, WHOLE_SURVEY = "(no survey)", "(whole survey)"
 
 Cell: TypeAlias = str | float | None
 """None is a value that can't be known, which is never the same as zero."""
@@ -95,7 +95,7 @@ def stand_tables(
     ranks = {species: rank for rank, species in enumerate(colours)}
     return [
         StandTables(
-            survey=stand.survey,
+            survey=stand.survey or (NO_SURVEY if len(stands) > 1 else ""),
             summary=notes.summary(stand),
             whose_names=notes.whose_names(stand.total),
             cautions=notes.cautions(stand),
@@ -113,12 +113,11 @@ def stand_tables(
 
 def _by_species(stand: Stand) -> Table:
     importance = stand.importance()
-    rows = {
-        species: {"species": species or NO_NAME, "plots": len(tally.by_plot)}
-        | _figures(tally, stand.sample)
-        | _shares(importance.get(species))
-        for species, tally in stand.by_species.items()
-    }
+
+    def row(species: str | None) -> Row:
+        tally = stand.by_species[species]
+        own: Row = {"species": species or NO_NAME, "plots": len(tally.by_plot)}
+        return own | _figures(tally, stand.sample) | _shares(importance.get(species))
 
     def rank(species: str | None) -> tuple[bool, float, int, str]:
         value = importance[species].value if species in importance else None
@@ -126,14 +125,13 @@ def _by_species(stand: Stand) -> Table:
 
     has_dominance = any(it.dominance for it in importance.values())
     whole = Importance(100, 100 if has_dominance else None, 100) if importance else None
-    total = {"species": TOTAL, "plots": len(stand.total.by_plot)} | _shares(whole)
     return _table(
         stand,
         name="Species",
         title="By species",
         shown=columns.OF_SPECIES,
-        rows=[rows[species] for species in sorted(rows, key=rank)],
-        total=total,
+        rows=[row(species) for species in sorted(stand.by_species, key=rank)],
+        total={"species": TOTAL, "plots": len(stand.total.by_plot), **_shares(whole)},
         explanation=notes.IMPORTANCE,
     )
 
@@ -191,8 +189,9 @@ def _table(
     total: Row,
     explanation: str,
 ) -> Table:
+    """`total` gains the whole survey's figures, and a cell that a row lacks becomes None."""
     total = total | _figures(stand.total, stand.sample)
-    has_intervals = total["stems_per_ha_se"] is not None
+    has_intervals = total.get("stems_per_ha_se") is not None
     return Table(
         name=name,
         title=title,
@@ -245,20 +244,24 @@ def _figures(tally: Tally, sample: Sample | None) -> Row:
 
 
 def _estimate(key: str, estimate: Estimate | None) -> Row:
+    if estimate is None:
+        return {}
     return {
-        key: estimate and estimate.value,
-        f"{key}_se": estimate and estimate.standard_error,
-        f"{key}_low": estimate and estimate.low,
-        f"{key}_high": estimate and estimate.high,
+        key: estimate.value,
+        f"{key}_se": estimate.standard_error,
+        f"{key}_low": estimate.low,
+        f"{key}_high": estimate.high,
     }
 
 
 def _shares(importance: Importance | None) -> Row:
+    if importance is None:
+        return {}
     return {
-        "importance_value": importance and importance.value,
-        "relative_density": importance and importance.density,
-        "relative_dominance": importance and importance.dominance,
-        "relative_frequency": importance and importance.frequency,
+        "importance_value": importance.value,
+        "relative_density": importance.density,
+        "relative_dominance": importance.dominance,
+        "relative_frequency": importance.frequency,
     }
 
 

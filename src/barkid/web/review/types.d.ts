@@ -34,7 +34,7 @@ export interface Tree {
   confirmedAt: string;
   recorded: string;
   warnings: string[];
-  doubts: ("photos" | "species" | "distance" | "diameter" | "numbers" | "shared")[];
+  doubts: ("photos" | "species" | "distance" | "diameter" | "numbers" | "bursts" | "shared")[];
   position: Position | null;
   takenAt: string | null;
   /** One for each of the survey's columns. */
