@@ -31,7 +31,7 @@ def sheet(roll, tmp_path):
     """Two plots with trees, and an empty one. The last tree's photo is missing."""
     return write_text(
         tmp_path / "sheet.csv",
-        "plot,tree,photo,dbh_cm,species,confirmed_species,lat,lon,date,crew,notes\n"
+        "plot,tree,photo,dbh_cm,species,confirmed_species,lat,lon,date,name,notes\n"
         f"01,007,1a.jpg,20,,,25.7441,89.2755,2026-03-14,3,{AWKWARD[0]}\n"
         f"01,8,2a.jpg,10; 20,Mango,,25.7442,89.2756,2026-03-14,3,{AWKWARD[1]}\n"
         f"02,9,3a.jpg,40.5,,Teak & <b>,25.7451,89.2765,2026-03-15,4,{AWKWARD[2]}\n"
@@ -101,7 +101,7 @@ def test_numbers_and_dates_are_typed_and_text_is_text(write, sheet):
     assert column(trees, "dbh_cm") == [20, "10; 20", 40.5, None]
     assert column(trees, "stem_count") == [1, 2, 1, 1]
     assert trees[1]["tree_basal_area_m2"] == approx(0.0125 * pi)
-    assert (trees[0]["crew"], trees[0]["latitude"]) == (3, 25.7441)
+    assert (trees[0]["name"], trees[0]["latitude"]) == (3, 25.7441)
     assert trees[0]["date"] == trees[0]["taken_at"] == datetime(2026, 3, 14)
     assert column(trees, "notes")[:3] == AWKWARD[:3]
     for worksheet in openpyxl.load_workbook(path):
@@ -194,6 +194,7 @@ def test_gdal_reads_the_kml_and_each_species_has_a_colour(write, sheet):
     path = write(sheet, "trees.kml", notes)
     meta, _, points, fields = pyogrio.raw.read(path)
     assert list(fields[list(meta["fields"]).index("Name")])[:3] == ["007", "8", "9"]
+    assert "table_name" in meta["fields"]
     assert sum(point is not None for point in points) == 3
     bounds = pyogrio.read_info(path, force_total_bounds=True)["total_bounds"]
     assert bounds == approx((89.2755, 25.7441, 89.2765, 25.7451))

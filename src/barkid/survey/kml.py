@@ -1,7 +1,7 @@
 """KML for Google Earth: a placemark for each tree, coloured by its species."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 from barkid.survey.survey import Survey
@@ -10,6 +10,12 @@ from barkid.templates import render
 from barkid.text import count
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# GDAL would put a column with one of these names in place of the placemark's own property.
+_KMLS_OWN = re.compile(
+    "name|description|snippet|timestamp|begin|end|altitudemode|tessellate|extrude|visibility"
+    "|draworder|icon",
+    re.IGNORECASE,
+)
 
 
 def write_kml(file: BinaryIO, survey: Survey, title: str) -> None:
@@ -18,15 +24,15 @@ def write_kml(file: BinaryIO, survey: Survey, title: str) -> None:
     colours = {it.species: it.colour for stand in table.stands for it in stand.legend}
     style_of_species = {species: f"species-{number}" for number, species in enumerate(colours, 1)}
     trees = {tree.name: tree for stand in table.stands for tree in stand.trees}
-    rows = (dict(zip(table.header, row, strict=True)) for row in table.rows)
+    header = _field_names(table.header)
+    rows = (dict(zip(header, row, strict=True)) for row in table.rows)
     kml = render(
         "survey.kml",
         title=title,
         source=survey.name_source,
         styles=[(style_of_species[it], it, colour) for it, colour in colours.items()],
         fields={
-            name: _field_type(row[index] for row in table.rows)
-            for index, name in enumerate(table.header)
+            name: _field_type(row[index] for row in table.rows) for index, name in enumerate(header)
         },
         placemarks=((row, style_of_species[trees[row["tree"]].species]) for row in rows),
     )
@@ -36,6 +42,16 @@ def write_kml(file: BinaryIO, survey: Survey, title: str) -> None:
             f"{count(unplaced, 'tree has', 'trees have')} no position. Google Earth lists such a "
             "tree, but does not show it on the map."
         )
+
+
+def _field_names(header: Sequence[str]) -> list[str]:
+    names = []
+    for column in header:
+        name = column
+        while _KMLS_OWN.fullmatch(name) or (name != column and name in header):
+            name = f"table_{name}"
+        names.append(name)
+    return names
 
 
 def _field_type(values: Iterable[Any]) -> str:
