@@ -13,10 +13,12 @@ from barkid.inventory.frames import FrameTable, as_tables
 from barkid.inventory.merge import merge
 from barkid.inventory.occurrence import distinguish_later_surveys
 from barkid.inventory.options import NO_COLUMN, Purpose, TableOptions
+from barkid.inventory.project.database import project_file
 from barkid.inventory.readers import barknet, bursts, field_app, folders
 from barkid.inventory.readers.joins import odk_files
 from barkid.inventory.readers.layout import expected_headers
 from barkid.inventory.readers.locator import Locator
+from barkid.inventory.readers.project import read_project
 from barkid.inventory.readers.sheets import read_sheets
 from barkid.inventory.readers.table import read_table
 from barkid.inventory.trees import Inventory
@@ -47,13 +49,15 @@ def read_survey(
 ) -> Inventory:
     """The trees of the photos under `roots`.
 
-    `sources` are the values of `--trees`: tables, the field app's exports, `folders` or `bursts`.
-    With none, each photo is a tree. `gap` is the pause, in seconds, that ends a burst.
+    `sources` are the values of `--trees`: tables, projects, the field app's exports, `folders` or
+    `bursts`. With none, each photo is a tree. `gap` is the pause, in seconds, that ends a burst.
     """
     ways = {str(it) for it in sources if it in (FOLDERS, BURSTS)}
     if len(ways) > 1:
         raise DataError("--trees takes folders or bursts, not both.")
-    named = [it if isinstance(it, FrameTable) else Path(it) for it in sources if it not in ways]
+    named = [
+        it if isinstance(it, FrameTable) else _file_meant(it) for it in sources if it not in ways
+    ]
     roots, further = _with_tables_apart(roots, named)
     named = list(dict.fromkeys([*named, *further]))
     exports = {it: field_app.find_exports(list_files([it])) for it in named if isinstance(it, Path)}
@@ -107,12 +111,14 @@ def read_survey(
 
 
 def read_labelled(data: PathLike, options: TableOptions | None, progress: Progress) -> Inventory:
-    """A data set: a folder for each species, a table, or the field app's exports."""
+    """A data set: a folder for each species, a table, a project, or the field app's exports."""
     path, options = Path(data), options or TableOptions()
     if isinstance(data, FrameTable):
         return _read_labelled_table(data, options, progress)
     if not path.exists():
         raise DataError(f"{path} does not exist.")
+    if project := project_file(path):
+        return read_project(project, [], options.photos, progress)
     exported, rest = field_app.take_exports(list_files([path]), [], Purpose.LEARNING, progress)
     if exported.files and rest.photos:
         raise DataError(
@@ -149,7 +155,12 @@ def read_headers(table: PathLike, options: TableOptions) -> dict[str, list[str]]
 def named_files(data: PathLike, options: TableOptions | None) -> list[Path]:
     """The tables that reading `data` will open, for refusing an output before it is read."""
     child = map(Path, as_tables(options.child_table if options else None))
-    return [Path(data), *child, *odk_files(Path(data))]
+    return [_file_meant(data), *child, *odk_files(Path(data))]
+
+
+def _file_meant(source: PathLike) -> Path:
+    """A project of the studio may be named by its folder."""
+    return project_file(Path(source)) or Path(source)
 
 
 def _read_labelled_table(table: PathLike, options: TableOptions, progress: Progress) -> Inventory:
@@ -170,6 +181,9 @@ def _read_tables(
     stems = Counter(path.stem for path in paths)
     are_apart = len({path.parent for path in paths}) > 1
     for table, path in zip(tables, paths, strict=True):
+        if project_file(path):
+            yield path.parent.name, read_project(path, photos, folders, progress)
+            continue
         locator = Locator(Path(table), folders, photos, has_own_folder=are_apart)
         name = path.stem if stems[path.stem] == 1 else path.parent.name
         yield name, read_table(table, options, purpose, locator, progress)

@@ -1,0 +1,1 @@
+"""The studio's project file. docs/project-file.md has the format."""

@@ -1,0 +1,86 @@
+"""Telling whether a file is still a project's photo, and finding the photo again if it is not."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from barkid.errors import PhotoError
+from barkid.inventory.project.project import Project
+from barkid.inventory.project.records import PhotoRecord
+from barkid.photos.archive import find_member
+from barkid.photos.finder import absolute
+from barkid.photos.reader import content_hash
+from barkid.progress import Progress
+
+FOLDER = "folder"
+"""The property that says where the project was when its photos' paths were last right."""
+
+
+def at_path(photo: PhotoRecord, path: str) -> PhotoRecord:
+    """`photo` with the path, size and time of this file. One that is not there has no size."""
+    size = modified_ns = None
+    with suppress(OSError, ValueError):
+        member = find_member(Path(path))
+        status = os.stat(str(member[0].filename) if member else path)  # noqa: PTH116
+        size, modified_ns = member[1].file_size if member else status.st_size, status.st_mtime_ns
+    return replace(photo, path=path, size=size, modified_ns=modified_ns)
+
+
+def hash_of(path: str) -> str | None:
+    """None for a file that cannot be read."""
+    with suppress(PhotoError):
+        return content_hash(Path(path))
+    return None
+
+
+def is_in_place(photo: PhotoRecord) -> bool:
+    """Whether its path leads to this very photo: a wiped camera card uses the same names again."""
+    now = at_path(photo, photo.path)
+    if now.size is None or now.size != photo.size:
+        return False
+    return now.modified_ns == photo.modified_ns or photo.hash in (None, hash_of(photo.path))
+
+
+def lost_photos(photos: Iterable[PhotoRecord]) -> list[PhotoRecord]:
+    """Those that were there once, and are not there now."""
+    return [photo for photo in photos if photo.size is not None and not is_in_place(photo)]
+
+
+def moved_with_project(project: Project) -> list[PhotoRecord]:
+    """The photos that have moved as the project's own folder has, with their new paths."""
+    now = absolute(project.path).parent
+    before = os.fsdecode(project.get(FOLDER) or os.fsencode(now))
+    if before == str(now):
+        return []
+    moved = []
+    for photo in project.photos.values():
+        with suppress(ValueError):  # On another Windows drive.
+            there = replace(photo, path=str(absolute(now / os.path.relpath(photo.path, before))))
+            moved += [at_path(photo, there.path)] if is_in_place(there) else []
+    return moved
+
+
+def find_again(
+    lost: Sequence[PhotoRecord], paths: Sequence[str], progress: Progress
+) -> list[PhotoRecord]:
+    """Those of `lost` whose content is at one of `paths`, under any name, with their new paths.
+
+    A photo that was never read has no hash yet, so it goes by its name and size.
+    """
+    by_size = defaultdict(list)
+    for photo in lost:
+        by_size[photo.size].append(photo)
+    found: dict[int, PhotoRecord] = {}
+    for path in progress.track(paths, "Looking for the photos", len(paths)):
+        file = at_path(PhotoRecord(0), str(absolute(path)))
+        wanted = [it for it in by_size[file.size] if it.id not in found]
+        content = hash_of(path) if wanted else None
+        for photo in wanted:
+            has_its_name = Path(photo.path).name == Path(path).name
+            if photo.hash == content if photo.hash else has_its_name:
+                found[photo.id] = at_path(photo, file.path)
+    return list(found.values())
