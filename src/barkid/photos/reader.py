@@ -73,13 +73,18 @@ def read_photo(source: Source, side: int, box: Box = WHOLE) -> DecodedPhoto:
             return _prepare(Image.open(file, formats=FORMATS), side, box, is_ours=True)
 
 
-def read_whole(path: Path) -> Image.Image:
-    """Upright and in sRGB, at its own size."""
+def read_whole(path: Path, longest_side: int | None = None) -> Image.Image:
+    """Upright and in sRGB, at its own size or reduced to `longest_side`."""
     with _explained(), _open_file(path) as file:
         image = Image.open(file, formats=FORMATS)
         _check_pixels(*image.size)
+        if longest_side:
+            shrink = longest_side / max(image.size)
+            image.draft(None, (round(image.width * shrink) or 1, round(image.height * shrink) or 1))
         image.load()
         upright = _turn(_to_eight_bit_channels(image), _read_exif(image)[0])
+        if longest_side:
+            upright.thumbnail((longest_side, longest_side))
         return _to_srgb(upright, image.info.get("icc_profile"))
 
 
