@@ -1,5 +1,6 @@
 """Set up `.venv` if need be, and run barkid or its tests in it. Works on any system.
 
+python scripts/run.py                opens the studio, as a double click on this file does
 python scripts/run.py demo           or any other barkid command
 python scripts/run.py test [ARGS]    installs PyTorch and the test tools too
 python scripts/run.py test --fast    the quick tests alone, with no PyTorch and no browser
@@ -55,11 +56,22 @@ def main(arguments):
         environment = {"OMP_NUM_THREADS": "1"} | os.environ
         pytest = [PYTHON, "-m", "pytest", *IN_PARALLEL, *arguments[1:]]
         return subprocess.call(pytest, cwd=ROOT, env=environment)
-    return subprocess.call([PYTHON, "-m", "barkid", *arguments])
+    return subprocess.call([PYTHON, "-m", "barkid", *(arguments or ["studio"])])
+
+
+def wait_to_be_read(failure):
+    """The window of a double click would close, and take the message with it."""
+    print(failure if isinstance(failure, str) else "", file=sys.stderr)
+    input("Press Enter to close this window.")
+    return 2
 
 
 if __name__ == "__main__":
     try:
-        sys.exit(main(sys.argv[1:]))
+        outcome = main(sys.argv[1:])
     except KeyboardInterrupt:
-        sys.exit(130)
+        outcome = 130
+    except SystemExit as stop:
+        outcome = stop.code
+    is_double_click = not sys.argv[1:] and sys.stdin.isatty()
+    sys.exit(wait_to_be_read(outcome) if is_double_click and outcome not in (0, 130) else outcome)

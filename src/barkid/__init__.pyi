@@ -40,3 +40,4 @@ from .survey.tree_results import TreeResult as TreeResult
 from .training.train import train as train
 from .version import __version__ as __version__
 from .web.server.serve import serve as serve
+from .web.server.studio import open_studio as open_studio

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from barkid.cli import data, deployment, experiments, gather, identify, models, suggest
+from barkid.cli import data, deployment, experiments, gather, identify, models, studio, suggest
 from barkid.cli.terminal import show, tell
 from barkid.errors import BarkidError
 from barkid.version import __version__
@@ -19,6 +19,7 @@ COULD_NOT_RUN = 2
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 data_app = typer.Typer(no_args_is_help=True, help="Check a data set, or split it.")
 for command in (
+    studio.studio,
     identify.demo,
     identify.identify,
     suggest.suggest,
