@@ -192,7 +192,10 @@ def _by_species(trees: list[TreeRows], evidence: Evidence, progress: Progress) -
             species = min(map(evidence.species, rows))
             divided.append(TreeRows(tree.tag, [species, *tree.qualifiers], rows))
     if split:
-        progress.notice(
+        # Where most numbers repeat, a data set numbers each species afresh, and that is no slip.
+        is_usual = evidence.may_merge and len(split) > max(1, len(trees) / 2)
+        tell = progress.status if is_usual else progress.notice
+        tell(
             f"Rows with one tree number but different species are taken as different trees: "
             f"{some(split)}. If they are one tree, give its rows one species."
         )

@@ -128,11 +128,11 @@ class PhotoNumbers:
         for tree in trees:
             for photo in tree.photos:
                 if photo.path in self._numbered:
-                    owners[tree.survey, photo.path].append(tree.name)
-        contested = {key: names for key, names in owners.items() if names[1:]}
+                    owners[tree.survey, photo.path].append(tree)
+        contested = {key: claimants for key, claimants in owners.items() if claimants[1:]}
         for tree in trees:
             if lost := [it.path for it in tree.photos if (tree.survey, it.path) in contested]:
-                rival = next(name for name in contested[tree.survey, lost[0]] if name != tree.name)
+                rival = next(it.name for it in contested[tree.survey, lost[0]] if it is not tree)
                 names = some((Path(path).name for path in lost), 3)
                 tree.photos = [photo for photo in tree.photos if photo.path not in lost]
                 tree.warnings.append(

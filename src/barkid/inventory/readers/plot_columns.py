@@ -105,7 +105,7 @@ def name_plots(
     distinct = list(dict.fromkeys(filter(None, records)))
     texts = (text for record in distinct for _, text in record.places)
     spelling = spellings(texts, SILENT) | {"": ""}
-    names = {record: (spelling[record.number],) for record in distinct}
+    names: _Names = {record: (spelling[record.number],) for record in distinct}
     *above, own = columns.places
     used = [columns.places[own]]
     for kind in reversed(above):

@@ -1,6 +1,8 @@
 """Any table of photos as an `Inventory`: choose its columns, say which, and find its trees."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from barkid.errors import DataError
 from barkid.files import PathLike
@@ -30,6 +32,19 @@ from barkid.progress import SILENT, Progress
 from barkid.text import count, some
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows form no cycles, and searching them for any took a third of a large table's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read_table(
     table: PathLike,
     options: TableOptions,
