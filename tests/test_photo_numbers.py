@@ -239,6 +239,11 @@ def test_a_sheet_can_be_read_without_photos(tmp_path, text, names):
     assert [plot.name for plot in inventory.empty_plots] == ["B"]
 
 
+def test_decimal_commas_do_not_divide_a_sheet_with_unknown_headers(tmp_path):
+    table = write_text(tmp_path / "s.csv", "Baum;Umfang\n1;1,5\n2;2,5\n")
+    assert read_headers(table, TableOptions()) == {"s": ["Baum", "Umfang"]}
+
+
 def test_the_headers_of_a_refused_sheet_can_be_listed(card, tmp_path):
     table = write_xlsx(
         tmp_path / "s.xlsx", {"Wald": [["Aufnahme"], ["Baum", "Bilder"], [1, "1-2"]]}

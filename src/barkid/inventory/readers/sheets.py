@@ -199,9 +199,12 @@ def _csv_grid(path: Path, content: bytes, keys: set[str], encoding: str | None) 
         lines = io.StringIO(text, newline=None)
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
-    def fitness(delimiter: str) -> tuple[int, int]:
-        top = islice(parse(delimiter, strict=False), HEADER_WITHIN_ROWS)
-        return max((_header_score(cells, keys) for cells in top), default=(0, 0))
+    def fitness(delimiter: str) -> tuple[int, int, int]:
+        top = list(islice(parse(delimiter, strict=False), HEADER_WITHIN_ROWS))
+        known, filled = max((_header_score(cells, keys) for cells in top), default=(0, 0))
+        # Decimal commas divide the rows evenly too, but not the header.
+        widths = Counter(len(cells) for cells in top if len(cells) > 1)
+        return known, max(widths.values(), default=0), filled
 
     try:
         # Strict, or one stray quote would swallow the rows after it in silence.

@@ -58,7 +58,8 @@ def read_table(
     """
     layout = read_layout(table, options, needs_photos=bool(locator))
     for sheet in layout.linked.sheets:
-        sheet.report_total(progress)
+        if sheet not in layout.other_sheets:
+            sheet.report_total(progress)
     joined = JoinedRows(layout, locator, options, progress)
     is_learning = purpose == Purpose.LEARNING
     rows = list(map(joined.with_parts, joined.rows)) if is_learning else joined.rows

@@ -209,6 +209,7 @@ class Tally:
             if not columns.area:
                 continue
             self._progress.status(f"Plots and their areas are taken from {sheet.where}.")
+            sheet.report_total(self._progress)
             surveys = self.surveys and survey_column.named_surveys(headers, sheet.rows, options)
             for row in sheet.rows:
                 if record := columns.record("", [row]):
