@@ -89,7 +89,8 @@ class GateRule:
 
     def _prior(self, measured: Floats) -> Floats:
         typical = measured if self.typical_cuts is None else self.typical_cuts
-        return typical * np.array([PRIOR_SHARE_OF_ANGLE, PRIOR_MULTIPLE_OF_DISTANCE])
+        prior: Floats = typical * np.array([PRIOR_SHARE_OF_ANGLE, PRIOR_MULTIPLE_OF_DISTANCE])
+        return prior
 
     def _angle(self, known: Floats, share_under: float) -> float:
         return min(float(np.quantile(known[:, 0], share_under)), self.highest_angle_asked)
