@@ -13,8 +13,9 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import partial
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 
 import msgspec
@@ -26,6 +27,7 @@ from barkid.learning.bank import read_bank
 from barkid.learning.bark_space import BarkSpace, TreeBark, TreePoint
 from barkid.learning.features import extract_features
 from barkid.learning.texture_head import make_bank
+from barkid.photos.metadata import Metadata
 from barkid.photos.photo import Photo
 from barkid.progress import SILENT
 from barkid.suggesting.basis import load_basis
@@ -156,32 +158,52 @@ def naming(basis, folder):
         report_naming(f"bark101-part/{part}", basis, trees, shown)
 
 
-def bursts(basis, folder, split="test"):
-    """A tree is three to six consecutive photos of one label."""
-    every_roll, random, outcomes = rolls(basis, split), np.random.default_rng(0), []
+def bursts(basis, folder):
+    """A tree is three to six consecutive test photos of one label."""
+    every_roll, random, outcomes = rolls(basis, "test"), np.random.default_rng(0), []
 
     def draw_tree(photos):
+        """Its photos, and the seconds before each: a short walk, and perhaps a pause as long."""
         size = random.integers(3, 7)
-        start = random.integers(len(photos) - size + 1)
-        return photos[start : start + size]
+        start, pauses = random.integers(len(photos) - size + 1), random.integers(2, 7, size)
+        pauses[[0, random.integers(1, size) * random.integers(2)]] = random.integers(10, 26, 2)
+        return photos[start : start + size], pauses.tolist()
 
     for species, held_out in held_out_folds(basis, folder):
         own, changes = [roll for roll in every_roll if roll[0] in species], held_out.bark_changes
         for _ in range(BURSTS):
             name, photos = own[random.integers(len(own))]
             rivals = [other for its_name, other in own if its_name != name]
-            first, second = draw_tree(photos), draw_tree(rivals[random.integers(len(rivals))])
-            pause = random.integers(1, len(first))
-            outcomes.append(
-                [
-                    changes.starts(first + second) == [len(first)],
-                    bool(changes.starts(first)),
-                    changes.look_like_one(first[:pause], first[pause:]),
-                    changes.look_like_one(first, second),
-                ]
+            first, pauses = draw_tree(photos)
+            second, later_pauses = draw_tree(rivals[random.integers(len(rivals))])
+            both, halfway = first + second, random.integers(1, len(first))
+            timed, untimed = (
+                taken_after(both, pauses + later_pauses),
+                taken_after(both, [0] * len(both)),
             )
-    print("Two species split rightly | One tree split | Its halves flagged | Two species flagged")
-    print(" | ".join(f"{share:.1%}" for share in np.mean(outcomes, axis=0)))
+            outcomes.append(
+                {
+                    "Two species split rightly": changes.starts(timed) == [len(first)],
+                    "One tree split": bool(changes.starts(timed[: len(first)])),
+                    "Two species split rightly, by bark alone": changes.starts(untimed)
+                    == [len(first)],
+                    "One tree split, by bark alone": bool(changes.starts(untimed[: len(first)])),
+                    "Two parts of a tree flagged": changes.look_like_one(
+                        first[:halfway], first[halfway:]
+                    ),
+                    "Two species flagged": changes.look_like_one(first, second),
+                }
+            )
+    for outcome in outcomes[0]:
+        print(f"{outcome} | {np.mean([it[outcome] for it in outcomes]):.2%}")
+
+
+def taken_after(photos, pauses):
+    times = (datetime(2026, 3, 14) + timedelta(seconds=it) for it in accumulate(pauses))
+    return [
+        msgspec.structs.replace(photo, metadata=Metadata(taken_at=moment.isoformat()))
+        for photo, moment in zip(photos, times, strict=True)
+    ]
 
 
 def speed():
@@ -213,7 +235,7 @@ def speed():
         suggester.suggest(names)
         return suggester
 
-    suggester = timed("Start again from those, with 5,000 names", reopen)
+    suggester = timed("Group and judge them all, from those, with 5,000 names", reopen)
     timed("One more name", lambda: suggester.suggest(names | {5000: "species 0"}))
     print(f"Peak memory | {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from support import Notes, drawn, read_csv
 
 import barkid
+from barkid.learning import bark_changes
 from barkid.learning.bark_changes import BarkChanges
+from barkid.learning.similarity_limits import TRAINED_ON_BARK
 from barkid.model.runtime import Prediction
 from barkid.photos.drawn import save_photo
 from barkid.photos.metadata import Metadata
@@ -72,6 +74,13 @@ def looks(pattern):
     return [builtin().embedder.predict(drawn(pattern, 20, photo)) for photo in range(4)]
 
 
+def taken_at(photos, seconds):
+    return [
+        msgspec.structs.replace(it, metadata=Metadata(taken_at=f"2026-03-14T00:00:{second:02}"))
+        for it, second in zip(photos, seconds, strict=True)
+    ]
+
+
 @given(st.lists(st.tuples(st.booleans(), st.integers(2, 4)), min_size=1, max_size=8))
 def test_any_number_of_trees_in_one_burst_are_parted_where_the_bark_differs(trees):
     photos = [it for kind, size in trees for it in looks(["furrowed", "warty"][kind])[:size]]
@@ -89,8 +98,14 @@ def test_one_odd_photo_splits_nothing():
 @pytest.mark.parametrize(("second_of_tag", "start"), [(3, 3), (18, 2)])
 def test_a_photo_with_no_bark_goes_with_the_tree_nearer_in_time(second_of_tag, start):
     photos = [*looks("furrowed")[:2], Prediction(barkid.Status.UNFAMILIAR), *looks("warty")[:2]]
-    timed = [
-        msgspec.structs.replace(it, metadata=Metadata(taken_at=f"2026-03-14T00:00:{second:02}"))
-        for it, second in zip(photos, [0, 2, second_of_tag, 20, 22], strict=True)
-    ]
+    timed = taken_at(photos, [0, 2, second_of_tag, 20, 22])
     assert builtin().bark_changes.starts(timed) == [start]
+
+
+@pytest.mark.parametrize(("seconds", "starts"), [((0, 3, 6, 9), []), ((0, 3, 20, 23), [2])])
+def test_a_pause_that_could_be_a_walk_tips_a_doubtful_change(seconds, starts, monkeypatch):
+    similarity = 1.2 * TRAINED_ON_BARK.change
+    rows = np.repeat([[1, 0], [similarity, np.sqrt(1 - similarity**2)]], 2, axis=0)
+    monkeypatch.setattr(BarkChanges, "_looks", lambda *_: rows)
+    monkeypatch.setattr(bark_changes, "CHANGE_DROP", 1)
+    assert builtin().bark_changes.starts(taken_at(looks("warty"), seconds)) == starts

@@ -26,6 +26,9 @@ from barkid.model.runtime import Embedder, Model, Prediction
 
 CHANGE_DROP = 0.6
 """Runs are also parted if they are this much less like each other than like themselves."""
+SHORTEST_WALK_SECONDS = 8
+AT_A_WALK, ELSEWHERE = 0.35, -0.2
+"""Where a pause could be a walk, the similarity that parts two runs changes by these shares."""
 SAME_BARK_FACTOR = 2.5
 """Two trees look like one from this many times the similarity that would part them."""
 SHRINKAGE = 0.5
@@ -50,8 +53,19 @@ class BarkChanges:
         telling = [index for index, photo in enumerate(photos) if self._is_telling(photo)]
         if len(telling) < 4:
             return []
-        starts = _starts_of_runs(self._looks([photos[it] for it in telling]), self._least)
-        return [_after_longest_pause(photos, telling[it - 1], telling[it]) for it in starts]
+        pauses = _pauses(photos)
+        is_walk = pauses >= max(SHORTEST_WALK_SECONDS, 2 * np.median(pauses))
+        elsewhere = ELSEWHERE if is_walk.any() else 0
+        discounts = [
+            self._least * (AT_A_WALK if is_walk[before:after].any() else elsewhere)
+            for before, after in pairwise(telling)
+        ]
+        looks = self._looks([photos[index] for index in telling])
+        # Photos that say nothing, between those of two trees, go with the tree nearer in time.
+        return [
+            telling[at - 1] + 1 + int(pauses[telling[at - 1] : telling[at]].argmax())
+            for at in _starts_of_runs(looks, discounts, self._least)
+        ]
 
     def look_like_one(self, first: Sequence[Prediction], second: Sequence[Prediction]) -> bool:
         """Whether two trees have the same bark. Two trees of one species often do."""
@@ -92,14 +106,19 @@ class _Texture:
         return unit_rows(np.sign(rows) * np.sqrt(np.abs(rows)))
 
 
-def _starts_of_runs(looks: Matrix, least_similarity: float) -> list[int]:
-    """Join neighbouring runs, the most alike first, until no two are of one tree."""
-    runs = [_Run(row, 1) for row in looks]
-    affinities = [_affinity(*pair, least_similarity) for pair in pairwise(runs)]
+def _starts_of_runs(
+    looks: Matrix, discounts: Sequence[float], least_similarity: float
+) -> list[int]:
+    """Join neighbouring runs, the most alike first, until no two are of one tree.
+
+    `discounts` has what is taken off the similarity across each gap between two photos.
+    """
+    runs = [_Run(row, 1, discount) for row, discount in zip(looks, [0, *discounts], strict=True)]
+    affinities = [_affinity(one, other, least_similarity) for one, other in pairwise(runs)]
     while affinities and (best := max(affinities)) > -np.inf:
         at = affinities.index(best)
         one, other = runs[at], runs.pop(at + 1)
-        runs[at] = _Run(one.total + other.total, one.photos + other.photos)
+        runs[at] = _Run(one.total + other.total, one.photos + other.photos, one.discount)
         del affinities[at]
         for left in range(max(at - 1, 0), min(at + 1, len(affinities))):
             affinities[left] = _affinity(runs[left], runs[left + 1], least_similarity)
@@ -109,6 +128,8 @@ def _starts_of_runs(looks: Matrix, least_similarity: float) -> list[int]:
 class _Run(NamedTuple):
     total: Matrix
     photos: int
+    discount: float
+    """That of the gap before it."""
 
     @property
     def similarity(self) -> float:
@@ -118,16 +139,15 @@ class _Run(NamedTuple):
 
 def _affinity(one: _Run, other: _Run, least_similarity: float) -> float:
     """The mean similarity between two runs, or minus infinity if they show different trees."""
-    between = float(one.total @ other.total) / (one.photos * other.photos)
+    between = float(one.total @ other.total) / (one.photos * other.photos) - other.discount
     if min(one.photos, other.photos) == 1:
         return between
     within = min(one.similarity, other.similarity)
     return between if between >= max(least_similarity, within - CHANGE_DROP) else -np.inf
 
 
-def _after_longest_pause(photos: Sequence[Prediction], before: int, after: int) -> int:
-    """Photos that say nothing, between those of two trees, go with the tree nearer in time."""
-    times = [photo.metadata.seconds for photo in photos[before : after + 1]]
-    if None in times:
-        return after
-    return before + 1 + int(np.diff(np.array(times, float)).argmax())
+def _pauses(photos: Sequence[Prediction]) -> Matrix:
+    """The seconds between each photo and the next; 0 where a time is missing."""
+    times = np.array([photo.metadata.seconds for photo in photos], float)
+    pauses: Matrix = np.nan_to_num(np.abs(np.diff(times)))
+    return pauses
