@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from barkid.cli import summaries
+from barkid.cli import summaries, surveys
 from barkid.cli.options import Force, Language, ModelPath, with_survey_options
 from barkid.cli.terminal import PROGRESS, finish, show, standard_output, tell
 from barkid.text import count
@@ -18,36 +18,22 @@ _PUBLISHING = "Publishing (dwca)"
 
 @with_survey_options
 def identify(
-    paths: Annotated[list[Path], Argument(help="Photos, or folders of them.")],
+    paths: surveys.Paths,
     table: "TableOptions",
     model: ModelPath = None,
     trees: Annotated[
         list[str] | None,
         Option(help="One answer for each tree: folders, bursts or a table's path. May repeat."),
     ] = None,
-    output: Annotated[
-        Path | None, Option(help="A file to write; its ending sets the format.")
-    ] = None,
-    format: Annotated[
-        str | None, Option(help="table, csv, jsonl, geojson, xlsx, kml, dwca or html.")
-    ] = None,
-    plot_area: Annotated[
-        float | None,
-        Option(metavar="M2", help="Each plot's area in square metres, for values per hectare."),
-    ] = None,
-    top: Annotated[int, Option(min=1, help="How many candidates to list.")] = 3,
+    output: surveys.Output = None,
+    format: surveys.Format = None,
+    plot_area: surveys.PlotArea = None,
+    top: surveys.Top = 3,
     language: Language = None,
-    gap: Annotated[float, Option(min=0, help="The pause in seconds that ends a burst.")] = 30,
-    no_positions: Annotated[
-        bool, Option("--no-positions", help="Leave positions out, as for protected species.")
-    ] = False,
-    ignore_table_positions: Annotated[
-        bool, Option("--ignore-table-positions", help="Take positions from the photos alone.")
-    ] = False,
-    keep_column: Annotated[
-        list[str] | None,
-        Option(help="With --no-positions or dwca: keep this column of your table. May repeat."),
-    ] = None,
+    gap: surveys.Gap = 30,
+    no_positions: surveys.NoPositions = False,
+    ignore_table_positions: surveys.IgnoreTablePositions = False,
+    keep_column: surveys.KeepColumn = None,
     force: Force = False,
     title: Annotated[
         str | None, Option(help="The survey's title.", rich_help_panel=_PUBLISHING)
@@ -85,7 +71,7 @@ def identify(
             trees=trees,
             table=table,
             gap=gap,
-            positions="none" if no_positions else "photos" if ignore_table_positions else "table",
+            positions=surveys.positions(no_positions, ignore_table_positions),
             top=top,
             language=language,
             keep_columns=keep_column or (),
@@ -97,14 +83,8 @@ def identify(
         force=force,
         progress=PROGRESS,
     )
+    surveys.tell_summary(summary, output, of_trees=bool(trees))
     statuses, noun = summary.statuses, "tree" if trees else "photo"
-    tally = ", ".join(f"{statuses[status]:,} {status}" for status in Status if statuses[status])
-    tell(
-        f"{count(statuses.total(), noun)}{tally and ': '}{tally}."
-        + (f" Wrote {output}." if output else "")
-    )
-    if trees and summary.unreadable:
-        tell(f"{count(summary.unreadable, 'file')} missing or unreadable: see the trees' warnings.")
     if statuses[Status.UNFAMILIAR] * 2 > statuses.total() - statuses[Status.ERROR]:
         tell(
             f"Most {noun}s are unfamiliar: they show no bark, or species that the model does "
