@@ -5,7 +5,7 @@ import pickle
 import msgspec
 import pytest
 
-from barkid import Candidate, Identification, Status, Suggestion, TreeResult
+from barkid import Candidate, Identification, PhotoError, Status, Suggestion, TreeResult
 
 TREE = {"tree": "t1", "photos": ["a.jpg"], "model_status": Status.UNCERTAIN}
 ANSWER = {"status": Status.UNCERTAIN, "candidates": [Candidate("oak", "oak", 0.6)]}
@@ -31,3 +31,9 @@ def test_a_result_is_a_mapping_and_still_a_struct(result):
     assert "status" in result and "get" not in result and result.get("height") is None
     assert pickle.loads(pickle.dumps(result)) == result
     assert msgspec.json.decode(msgspec.json.encode(result), type=type(result)) == result
+
+
+def test_a_data_frame_is_not_taken_for_photos(model):
+    pandas = pytest.importorskip("pandas")
+    with pytest.raises(PhotoError, match="column of paths"):
+        model.identify(pandas.DataFrame(RESULTS[:1]))

@@ -158,7 +158,7 @@ def test_a_second_run_embeds_only_changed_photos_and_keeps_no_place(photos, tmp_
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".geojson", ".html", ".xlsx", ".kml", ".zip"])
-@pytest.mark.parametrize("names", [{}, {"a1": "Teak"}])
+@pytest.mark.parametrize("names", [{}, {"a1": "Teak at 25.7439 89.2752"}])
 def test_every_format_is_written_and_can_leave_positions_out(photos, tmp_path, suffix, names):
     output = tmp_path / f"out{suffix}"
     summary = write(photos, output, sheet(tmp_path, "species", **names), positions="none")

@@ -99,7 +99,7 @@ class BarkSpace:
         while batch := list(islice(remaining, _TREES_AT_ONCE)):
             means = [tree.features.mean(0, dtype=np.float32) for tree in batch if tree]
             rows = iter(self._project(np.stack(means)).astype("<f2") if means else ())
-            points += [tree and _point(next(rows), tree) for tree in batch]
+            points += [_point(next(rows), tree) if tree else None for tree in batch]
         return points
 
     def to_bytes(self) -> bytes:

@@ -42,8 +42,7 @@ def fit_bark_space(trees: Sequence[TreeBark | None], bank: Bank | None) -> BarkS
         return BarkSpace(np.zeros(0), np.ones(0), np.zeros((0, 0)), np.zeros((0, 0)))
     means = np.stack([it.mean(0) for it in photos])
     scale = _scale(photos, bank)
-    residuals = [(it - mean) / scale for it, mean in zip(photos, means, strict=True)]
-    axes, factors = _whitening(residuals, scale, bank)
+    axes, factors = _whitening(photos, scale, bank)
 
     def directions_from(centre: Matrix, barks: Matrix) -> Matrix:
         return unit_rows(whitened((barks - centre) / scale, axes, factors))
@@ -71,15 +70,13 @@ def _scale(photos: Sequence[Matrix], bank: Bank | None) -> Matrix:
     return channel_scale(variances)
 
 
-def _whitening(
-    residuals: Sequence[Matrix], scale: Matrix, bank: Bank | None
-) -> tuple[Matrix, Matrix]:
+def _whitening(photos: Sequence[Matrix], scale: Matrix, bank: Bank | None) -> tuple[Matrix, Matrix]:
     """The main axes of the spread within trees, and the factor that whitens each."""
-    freedom = sum(len(it) - 1 for it in residuals)
+    freedom = sum(len(it) - 1 for it in photos)
     share = PHOTOS_WORTH_OF_BANK / (PHOTOS_WORTH_OF_BANK + freedom) if bank else 0
-    rows = np.concatenate([residuals[0][:0], *(it for it in residuals if len(it) > 1)])
-    rows *= np.sqrt((1 - share) / max(freedom, 1))
-    total = float(np.square(rows).sum())
+    rows = np.concatenate([photos[0][:0], *(it - it.mean(0) for it in photos if len(it) > 1)])
+    rows *= np.sqrt((1 - share) / max(freedom, 1)) / scale
+    total = float(np.linalg.norm(rows)) ** 2
     if bank:
         of_bank, total_of_bank = spread_of(bank, scale)
         rows, total = np.concatenate([rows, of_bank * share**0.5]), total + share * total_of_bank

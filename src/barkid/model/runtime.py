@@ -13,6 +13,7 @@ from PIL import Image
 
 from barkid.errors import ModelError, PhotoError
 from barkid.files import PathLike
+from barkid.inventory.frames import DataFrame
 from barkid.model.bark import BarkReader, BarkReading, bark_warnings
 from barkid.model.card import Thresholds
 from barkid.model.decision import SpeciesIndex, Verdict, Vote, is_usable, photo_votes, tree_verdict
@@ -272,8 +273,8 @@ def each_photo(photos: Sources) -> Iterator[Photo | Source]:
         yield photos
     elif isinstance(photos, np.ndarray):
         yield from photos if photos.ndim == 4 else [photos]
-    elif hasattr(photos, "columns"):  # Going through a data frame gives its headers.
-        raise PhotoError("Expected photos, not a table: give its column of paths.")
+    elif isinstance(photos, DataFrame):  # Going through one gives its headers.
+        raise PhotoError("Give the data frame's column of paths, such as frame['path'].")
     elif isinstance(photos, Iterable) and not isinstance(photos, Answer):
         for photo in photos:
             yield from each_photo(photo)

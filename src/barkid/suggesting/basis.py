@@ -70,7 +70,8 @@ class Basis:
         uses: dict[str, Counter[str]] = defaultdict(Counter)
         for name in names.values():
             uses[fold(name)][name] += 1
-        lookup, spelling = LabelLookup(self.labels), {}
+        lookup = LabelLookup(self.labels)
+        spelling: dict[str, str] = {}
         for spellings in uses.values():
             chosen = spellings.most_common(1)[0][0]
             if is_other(chosen):

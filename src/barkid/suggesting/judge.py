@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from barkid.inventory.readers.sheets import column_key
-from barkid.inventory.trees import OTHER, Inventory, Tree, is_other, is_species_name
+from barkid.inventory.trees import OTHER, SEVERAL, Inventory, Tree, is_other, is_species_name
 from barkid.learning.bark_changes import BarkChanges
 from barkid.learning.bark_space import TreeBark
 from barkid.learning.suggester import Suggestions
@@ -54,12 +54,9 @@ class SuggestingJudge:
         return replace(inventory, trees=trees, columns=list(renamed.values()), is_review=True)
 
     def name_source(self, inventory: Inventory, language: str | None) -> NameSource:
-        model = self._basis.model
-        names = set(self._names(inventory, inventory.trees).values())
-        names -= {OTHER, *(label.species for label in self._basis.labels)}
-        labels = [*self._basis.labels, *(Label(label=name) for name in sorted(names))]
+        model, labels = self._basis.model, self._labels(inventory)
         if not model:
-            name = f"of the confirmed trees, on {self._basis.backbone.info.name}"
+            name = f"made from the confirmed trees, on {self._basis.backbone.info.name}"
             return NameSource(
                 name=name,
                 limits=LIMITS,
@@ -91,7 +88,7 @@ class SuggestingJudge:
             seen.append((tree, list(map(_without_arrays, predictions))))
         suggestions = self._suggestions or self._suggest(barks, [it for it, _ in seen], inventory)
         del barks
-        rows = _SuggestionRows(suggestions, namer)
+        rows = _SuggestionRows(suggestions, self._labels(inventory), namer)
         for index, (tree, predictions) in enumerate(seen):
             result = rows.result(index, tree, predictions)
             if result.ask:
@@ -107,26 +104,34 @@ class SuggestingJudge:
         points = self._basis.fit_space(barks).place(barks)
         return self._basis.suggester(points).suggest(names, skipped)
 
+    def _labels(self, inventory: Inventory) -> list[Label]:
+        """The model's, and one for each other species that has a name."""
+        names = set(self._names(inventory, inventory.trees).values())
+        names -= {OTHER, *(label.species for label in self._basis.labels)}
+        return [*self._basis.labels, *(Label(label=name) for name in sorted(names))]
+
     def _names(self, inventory: Inventory, trees: Sequence[Tree]) -> dict[int, str]:
-        names = {at: name for at, tree in enumerate(trees) if (name := name_of(tree, inventory))}
+        names = {at: name for at, tree in enumerate(trees) if (name := _name_of(tree, inventory))}
         return self._basis.spelt_alike(names)
 
 
-def name_of(tree: Tree, inventory: Inventory) -> str | None:
+def _name_of(tree: Tree, inventory: Inventory) -> str | None:
     """What a person called the tree, if that is a species or `other`."""
     label = inventory.label_of(tree)
-    return label if label and (is_species_name(label) or is_other(label)) else None
+    if not label or SEVERAL in label:  # Its rows disagree.
+        return None
+    return label if is_species_name(label) or is_other(label) else None
 
 
 class _SuggestionRows:
     """Makes each tree's `Suggestion`."""
 
-    def __init__(self, suggestions: Suggestions, namer: Namer) -> None:
+    def __init__(self, suggestions: Suggestions, labels: Sequence[Label], namer: Namer) -> None:
         self._suggestions, self._rows = suggestions, TreeRows(namer)
         self._doubted = {doubt.tree for doubt in suggestions.doubtful_names}
-        first_label = {it.species: at for at, it in reversed(list(enumerate(namer.labels)))}
+        first_label = {it.species: at for at, it in reversed(list(enumerate(labels)))}
         self._label_of_species = [first_label[name] for name in suggestions.species]
-        self._labels = len(namer.labels)
+        self._labels = len(labels)
 
     def result(self, index: int, tree: Tree, predictions: Sequence[Prediction]) -> Suggestion:
         if verdict := self._suggestions.verdict(index):
@@ -134,8 +139,8 @@ class _SuggestionRows:
             by_label[self._label_of_species] = verdict.probabilities
             verdict = replace(verdict, probabilities=by_label)
         fields = msgspec.structs.asdict(self._rows.result(tree, predictions, verdict))
-        offered = dict(self._suggestions.candidates(index, len(fields["candidates"])))
-        fields["candidates"] = [it for it in fields["candidates"] if it.species in offered]
+        # The namer also lists species that have no chance, for want of another named tree.
+        del fields["candidates"][np.count_nonzero(self._suggestions.probabilities[index]) :]
         if tree.confirmed_species and index not in self._doubted:
             # The first tree of a species is like no other, which says nothing against its name.
             fields["warnings"] = [

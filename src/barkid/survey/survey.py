@@ -27,6 +27,7 @@ from barkid.progress import Progress
 from barkid.survey import privacy
 from barkid.survey.bursts import refine_bursts
 from barkid.survey.judges import Judge, ModelJudge, SeenTree
+from barkid.survey.name_source import NameSource
 from barkid.survey.sources import PredictionSource, without_position
 from barkid.survey.tree_results import TreeResult
 from barkid.text import count, encodable, some
@@ -87,7 +88,7 @@ class Survey:
         self.withholder = Withholder() if options.positions == "none" else None
         inventory = self._judge.prepare(inventory or self._read())
         self.inventory = self._as_shared(inventory, is_public)
-        self.name_source = self._judge.name_source(self.inventory, options.language)
+        self.name_source = self._name_source()
         self.namer = Namer(self.name_source, options.language, options.top)
         self.statuses: Counter[Status] = Counter()
         self._show_path = show_path
@@ -174,6 +175,16 @@ class Survey:
         return privacy.for_sharing(
             inventory, chosen, withholds_positions=bool(self.withholder), progress=self.progress
         )
+
+    def _name_source(self) -> NameSource:
+        source = self._judge.name_source(self.inventory, self.options.language)
+        if not (withholder := self.withholder):
+            return source
+        # A person's names become labels, and a person may type anything.
+        labels = [
+            msgspec.structs.replace(it, label=withholder.note(it.label)) for it in source.labels
+        ]
+        return replace(source, labels=labels)
 
     def _passed_on(self, result: privacy.R) -> privacy.R:
         self.statuses[result.status] += 1
