@@ -7,6 +7,7 @@ from barkid.learning.look_alikes import sums_by
 from barkid.learning.whitening import Matrix
 
 CHOSEN_ONE_BY_ONE = 30
+"""The trees after these are ranked at once, and may be like each other."""
 MOST_LOOK_ALIKES = 8
 """More add nothing, or a plantation would fill the first places."""
 LOOK_ALIKE_POWER = 0.5

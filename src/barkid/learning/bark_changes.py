@@ -27,6 +27,7 @@ from barkid.model.runtime import Embedder, Model, Prediction
 CHANGE_DROP = 0.6
 """Runs are also parted if they are this much less like each other than like themselves."""
 SHORTEST_WALK_SECONDS = 8
+"""A pause could be a walk if it is this long, and twice as long as is usual in its burst."""
 AT_A_WALK, ELSEWHERE = 0.35, -0.2
 """Where a pause could be a walk, the similarity that parts two runs changes by these shares."""
 SAME_BARK_FACTOR = 2.5

@@ -28,6 +28,7 @@ MOST_PHOTOS_PER_TREE = 6
 PHOTOS_WORTH_OF_BANK = 200
 SHRINKAGE = 0.3
 KIND_SIMILARITY = 0.15
+"""Trees this alike count as one kind of bark, in finding the middle."""
 WEIGHT_OF_BANK_MEANS = 0.1
 """They fill only the axes that few trees leave spare, for the barks that come later."""
 

@@ -111,11 +111,11 @@ class SuggestingJudge:
         return [*self._basis.labels, *(Label(label=name) for name in sorted(names))]
 
     def _names(self, inventory: Inventory, trees: Sequence[Tree]) -> dict[int, str]:
-        names = {at: name for at, tree in enumerate(trees) if (name := _name_of(tree, inventory))}
+        names = {at: name for at, tree in enumerate(trees) if (name := name_of(tree, inventory))}
         return self._basis.spelt_alike(names)
 
 
-def _name_of(tree: Tree, inventory: Inventory) -> str | None:
+def name_of(tree: Tree, inventory: Inventory) -> str | None:
     """What a person called the tree, if that is a species or `other`."""
     label = inventory.label_of(tree)
     if not label or SEVERAL in label:  # Its rows disagree.
