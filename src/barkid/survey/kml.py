@@ -6,10 +6,10 @@ from typing import Any, BinaryIO
 
 from barkid.survey.survey import Survey
 from barkid.survey.tree_table import MeasuredTable
-from barkid.templates import render
+from barkid.templates import render_in_parts
 from barkid.text import count
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # GDAL would put a column with one of these names in place of the placemark's own property.
 _KMLS_OWN = re.compile(
     "name|description|snippet|timestamp|begin|end|altitudemode|tessellate|extrude|visibility"
@@ -26,7 +26,7 @@ def write_kml(file: BinaryIO, survey: Survey, title: str) -> None:
     trees = {tree.name: tree for stand in table.stands for tree in stand.trees}
     header = _field_names(table.header)
     rows = (dict(zip(header, row, strict=True)) for row in table.rows)
-    kml = render(
+    parts = render_in_parts(
         "survey.kml",
         title=title,
         source=survey.name_source,
@@ -36,7 +36,8 @@ def write_kml(file: BinaryIO, survey: Survey, title: str) -> None:
         },
         placemarks=((row, style_of_species[trees[row["tree"]].species]) for row in rows),
     )
-    file.write(_NOT_IN_XML.sub(lambda it: ascii(it[0])[1:-1], kml.decode()).encode())
+    for part in parts:
+        file.write(_NOT_IN_XML.sub(lambda it: ascii(it[0])[1:-1], part).encode())
     if unplaced := sum(tree.position is None for tree in trees.values()):
         survey.progress.notice(
             f"{count(unplaced, 'tree has', 'trees have')} no position. Google Earth lists such a "

@@ -1,16 +1,24 @@
-"""Templates: pages that work offline from one file, and the XML of a Darwin Core Archive."""
+"""Templates: pages that work offline from one file, KML, and a Darwin Core Archive's XML."""
 
 import base64
 import posixpath
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 WEB = Path(__file__).parents[1] / "web"
+_PIECES_IN_A_PART = 1000
 _IMPORT = re.compile(r'^(import [^;"]*)"(\.[^"]+)"', re.MULTILINE)
 
 
 def render(template: str, **values: Any) -> bytes:
+    """The whole of a template, filled in."""
+    return "".join(render_in_parts(template, **values)).encode(errors="backslashreplace")
+
+
+def render_in_parts(template: str, **values: Any) -> Iterator[str]:
+    """As `render`, for a document too large to hold in memory."""
     import jinja2
 
     environment = jinja2.Environment(
@@ -22,7 +30,9 @@ def render(template: str, **values: Any) -> bytes:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals["import_map"] = import_map
-    return environment.get_template(template).render(values).encode(errors="backslashreplace")
+    parts = environment.get_template(template).stream(values)
+    parts.enable_buffering(_PIECES_IN_A_PART)
+    return parts
 
 
 def import_map(entry: str) -> dict[str, dict[str, str]]:
