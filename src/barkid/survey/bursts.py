@@ -10,7 +10,7 @@ from barkid.survey.judges import SeenTree
 
 SPLIT_OFF = "the bark changed, so it was split from"
 MAY_BE_ONE_TREE = "may be the same tree as"
-LONGEST_PAUSE_SECONDS = 3600
+LONGEST_PAUSE_AT_A_TREE = 3600
 
 
 def refine_bursts(trees: Iterable[SeenTree], changes: BarkChanges) -> Iterator[SeenTree]:
@@ -46,4 +46,4 @@ def _pieces(whole: SeenTree, changes: BarkChanges) -> list[SeenTree]:
 
 
 def _follows_closely(tree: Tree) -> bool:
-    return isinstance(tree, Burst) and tree.pause <= LONGEST_PAUSE_SECONDS
+    return isinstance(tree, Burst) and tree.pause <= LONGEST_PAUSE_AT_A_TREE
