@@ -31,7 +31,7 @@ from barkid.photos.metadata import Metadata
 from barkid.photos.photo import Photo
 from barkid.progress import SILENT
 from barkid.suggesting.basis import load_basis
-from barkid.suggesting.cache import CachedEmbedder
+from barkid.survey.cache import CachedEmbedder
 
 AT_ONCE = 5
 RANDOM_ORDERS = 10

@@ -15,9 +15,9 @@ from barkid.model.runtime import Embedder
 from barkid.photos.drawn import save_photo
 from barkid.photos.photo import Photo
 from barkid.progress import SILENT
-from barkid.suggesting import cache
 from barkid.suggesting.basis import load_basis
 from barkid.suggesting.judge import SuggestingJudge
+from barkid.survey import cache
 from barkid.survey.output import Output
 from barkid.survey.sources import PredictionSource
 from barkid.survey.survey import Survey
@@ -149,7 +149,7 @@ def test_a_second_run_embeds_only_changed_photos_and_keeps_no_place(photos, tmp_
     suggest(own)
     assert done == [str(changed)]
 
-    [store] = (tmp_path / "cache/suggestions").iterdir()
+    [store] = (tmp_path / "cache/surveys").iterdir()
     kept = store.read_bytes()
     assert b"secret" not in kept and struct.pack(">d", PLACE[0]) not in kept
     monkeypatch.setattr(cache, "MOST_CACHED_BYTES", 1000)

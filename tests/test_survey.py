@@ -271,11 +271,8 @@ def test_after_ctrl_c_only_new_and_changed_photos_are_done(roll, model, tmp_path
     interrupt(model)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["roll"]
     shutil.copy(roll / "t3/3a.jpg", roll / "t1/1a.jpg")
-    done, look = [], barkid.Model.predict
-    monkeypatch.setattr(barkid.Model, "predict", lambda *it: done.append(it[1].path) or look(*it))
-    interrupt(barkid.load())
-    assert len(done) == 6
-    done.clear()
+    done, look = [], barkid.Model.embed
+    monkeypatch.setattr(barkid.Model, "embed", lambda *it: done.append(it[1].path) or look(*it))
     barkid.write_survey(roll, tmp_path / "o.csv", model=model)
     assert done == [str(roll / "t1/1a.jpg")]
     assert read_csv(tmp_path / "o.csv")[0]["species"] == "Ficus religiosa"
@@ -299,8 +296,9 @@ def test_a_killed_run_resumes_to_the_output_of_an_unbroken_one(roll, fitted, tmp
     if process.returncode == 0:
         pytest.skip("this machine finished before the kill")
     assert not (out / "a.jsonl").exists()
-    assert "Resuming" in run(*arguments, out / "a.jsonl", env=environment).stderr
-    assert "Resuming" not in run(*arguments, out / "b.jsonl", env=environment).stderr
+    assert "from the cache" in run(*arguments, out / "a.jsonl", env=environment).stderr
+    shutil.rmtree(cache)
+    assert "from the cache" not in run(*arguments, out / "b.jsonl", env=environment).stderr
     assert (out / "a.jsonl").read_bytes() == (out / "b.jsonl").read_bytes()
     assert sorted(path.name for path in out.iterdir()) == ["a.jsonl", "b.jsonl"]
 

@@ -1,6 +1,7 @@
 """Finished work, kept on disk so that a killed or repeated job need not do it again."""
 
 import hashlib
+import os
 import sqlite3
 import threading
 import time
@@ -14,6 +15,7 @@ from barkid.progress import Progress
 from barkid.version import __version__
 
 SAVE_EVERY_SECONDS = 1.0
+ABANDONED_AFTER_SECONDS = 30 * 24 * 3600
 _SEAL_BYTES = 4
 
 
@@ -65,16 +67,24 @@ class Store:
             if time.monotonic() - self._saved_at >= SAVE_EVERY_SECONDS:
                 self._save()
 
-    def discard(self) -> None:
-        """Delete the store, once its work is no longer needed."""
-        with self._lock, suppress(OSError):
-            self._close()
-            self.path.unlink(missing_ok=True)
+    def trim_folder(self, most_bytes: int) -> None:
+        """Delete the stores of this kind unused for a month, and the oldest past `most_bytes`."""
+        with suppress(OSError):
+            os.utime(self.path)  # Reading it counts as use.
+        with suppress(OSError):
+            stores = {store: store.stat() for store in self.path.parent.iterdir()}
+            total = 0
+            for store, status in sorted(stores.items(), key=lambda it: -it[1].st_mtime):
+                total += status.st_size
+                if total > most_bytes or time.time() - status.st_mtime > ABANDONED_AFTER_SECONDS:
+                    store.unlink()
 
     def _connect(self) -> sqlite3.Connection:
         if self._database is None:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._database = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
+            # Every thread would wait for the disk, and what a power cut damages is only redone.
+            self._database.execute("PRAGMA synchronous = OFF")
             self._database.execute("CREATE TABLE IF NOT EXISTS work (key BLOB PRIMARY KEY, value)")
         return self._database
 

@@ -46,6 +46,7 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = (5, 6, 7, 8)
+_TELLING_BYTES = 65_536
 _TOO_LARGE = f"too large: the limit is {MAX_PIXELS // 10**6} megapixels"
 
 pillow_heif.register_heif_opener()
@@ -98,6 +99,21 @@ def content_hash(path: Path) -> str:
     """Names a photo by its bytes, wherever it is kept: 128 bits of its SHA-256."""
     with _explained(), _open_file(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def version_of(path: Path) -> bytes:
+    """A digest that changes when the file does, without the cost of reading it all.
+
+    The change time catches an edit that keeps size and date. Windows and memory cards have none,
+    so the file's start counts too: it holds the orientation, and tells one photo from another.
+    """
+    with _explained(), _open_file(path) as file:
+        if isinstance(file, io.BytesIO):  # From a zip, and read already.
+            return hashlib.file_digest(file, "sha256").digest()
+        status = os.fstat(file.fileno())
+        stamp = f"\0{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}\0".encode()
+        start = file.read(_TELLING_BYTES)
+        return hashlib.sha256(os.fsencode(path.absolute()) + stamp + start).digest()
 
 
 def _open_file(path: Path) -> io.BufferedReader | io.BytesIO:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -17,7 +16,7 @@ from barkid.model.naming import Namer
 from barkid.model.runtime import Prediction
 from barkid.progress import Progress
 from barkid.suggesting.basis import Basis
-from barkid.suggesting.cache import CachedEmbedder
+from barkid.survey.cache import CachedEmbedder
 from barkid.survey.judges import JudgedTree, SeenTree
 from barkid.survey.name_source import NameSource
 from barkid.survey.sources import PredictionSource
@@ -68,9 +67,7 @@ class SuggestingJudge:
         name = f"{own.name}, with the confirmed trees"
         return replace(own, name=name, labels=labels, added_fields=ADDED_FIELDS)
 
-    def open_source(
-        self, roots: Sequence[Path], progress: Progress, *, positions: bool, embeddings: bool
-    ) -> PredictionSource:
+    def open_source(self, progress: Progress) -> PredictionSource:
         return CachedEmbedder(self._basis.embedder, progress)
 
     def bark_changes(self) -> BarkChanges:

@@ -1,7 +1,6 @@
 """What names the trees of a survey: a model here, or a person's names in `suggesting`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeAlias
 
 from barkid.inventory.trees import Inventory, Tree
@@ -9,7 +8,7 @@ from barkid.learning.bark_changes import BarkChanges
 from barkid.model.naming import Namer
 from barkid.model.runtime import Model, Prediction
 from barkid.progress import Progress
-from barkid.survey.journal import JournalledModel
+from barkid.survey.cache import CachedEmbedder
 from barkid.survey.name_source import NameSource
 from barkid.survey.sources import PredictionSource
 from barkid.survey.tree_results import TreeJudge, TreeResult
@@ -27,10 +26,8 @@ class Judge(Protocol):
     def name_source(self, inventory: Inventory, language: str | None) -> NameSource:
         """What the outputs say of the judge, with every name that it may give."""
 
-    def open_source(
-        self, roots: Sequence[Path], progress: Progress, *, positions: bool, embeddings: bool
-    ) -> PredictionSource:
-        """Its way to read photos. The flags say what the predictions must hold."""
+    def open_source(self, progress: Progress) -> PredictionSource:
+        """Its way to read photos."""
 
     def bark_changes(self) -> BarkChanges:
         """For the predictions of that source."""
@@ -53,12 +50,8 @@ class ModelJudge:
     def name_source(self, inventory: Inventory, language: str | None) -> NameSource:
         return NameSource.of_model(self._model, (language or self._model.card.language).lower())
 
-    def open_source(
-        self, roots: Sequence[Path], progress: Progress, *, positions: bool, embeddings: bool
-    ) -> PredictionSource:
-        return JournalledModel(
-            self._model, roots, progress, positions=positions, embeddings=embeddings
-        )
+    def open_source(self, progress: Progress) -> PredictionSource:
+        return CachedEmbedder(self._model, progress)
 
     def bark_changes(self) -> BarkChanges:
         from barkid.learning.backbones import backbone_of  # Slow to import, and only for bursts.

@@ -92,9 +92,7 @@ class Survey:
         self.namer = Namer(self.name_source, options.language, options.top)
         self.statuses: Counter[Status] = Counter()
         self._show_path = show_path
-        self._source = source or self._judge.open_source(
-            roots, progress, positions=not self.withholder, embeddings=self.has_trees
-        )
+        self._source = source or self._judge.open_source(progress)
         self.unreadable = 0
         """How many of the photos so far were missing or could not be read."""
 
@@ -146,7 +144,7 @@ class Survey:
         self._source.close()
 
     def finish(self) -> None:
-        """Call this once the output is whole, and the run will not need resuming."""
+        """Call this once the output is whole."""
         self._source.finish()
 
     def _predict(self, photos: Sequence[Photo], thumbnail_side: int) -> Iterator[Prediction]:
