@@ -159,6 +159,8 @@ def _caveats(entries: Sequence[Entry[Features]], backbone: FrozenBackbone) -> li
     caveats = []
     if not all(entry.sample.tree for entry in entries):
         caveats.append("A photo with no tree counts as a tree, though it may share its trunk.")
+    if any(entry.sample.credit for entry in entries):
+        caveats.append("Gathered photos may differ from those of your own site and camera.")
     if seen := sum(entry.facts.hash in backbone.learned_from for entry in entries):
         caveats.append(f"The backbone was trained on {count(seen, 'photo')} of these.")
     return caveats
