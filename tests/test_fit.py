@@ -152,10 +152,8 @@ def test_a_photo_under_two_labels_is_left_out(labelled, tmp_path):
 def test_a_second_fit_does_only_new_photos(labelled, fitted, tmp_path, monkeypatch):
     data = shutil.copytree(labelled, tmp_path / "renamed")
     save_photo(drawn("plated", 77, 0), data / "plated/t0/new.jpg")
-    decoded, read_photo = [], features.read_photo
-    monkeypatch.setattr(
-        features, "read_photo", lambda *it: decoded.append(it[0].name) or read_photo(*it)
-    )
+    decoded, decoder = [], features.PhotoDecoder
+    monkeypatch.setattr(features, "PhotoDecoder", lambda it: decoded.append(it.name) or decoder(it))
     fit(data, tmp_path)
     assert decoded == ["new.jpg"]
 

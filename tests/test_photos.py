@@ -14,11 +14,11 @@ from support import drawn
 
 from barkid import PhotoError
 from barkid.datasets.duplicates import duplicate_sets
-from barkid.photos import quality
+from barkid.photos import quality, reader
 from barkid.photos.drawn import PATTERNS, save_photo
 from barkid.photos.facts import facts_of
 from barkid.photos.finder import find_photos
-from barkid.photos.reader import read_photo
+from barkid.photos.reader import PhotoDecoder, read_photo, read_whole
 
 BARK = drawn("plated", 0, 0)
 
@@ -68,6 +68,30 @@ def test_a_large_photo_looks_like_a_small_one(tmp_path):
     large.save(path := tmp_path / "large.jpg", quality=92)
     assert difference(path, BARK) < 2
     assert difference(large, BARK) < 2
+
+
+@pytest.mark.parametrize(("suffix", "size"), [("jpg", (3024, 4032)), ("png", (900, 1200))])
+def test_a_photo_is_decoded_once_for_the_whole_and_a_part(tmp_path, monkeypatch, suffix, size):
+    BARK.resize(size).save(path := tmp_path / f"a.{suffix}")
+    boxes = [reader.WHOLE, (0.25, 0.1, 0.75, 0.6), (0, 0, 0.95, 1)]
+    expected = [read_photo(path, 224, box).pixels for box in boxes]
+    decoder, decoded, decode = PhotoDecoder(path), [], reader._decode
+    monkeypatch.setattr(reader, "_decode", lambda *it: decoded.append(it) or decode(*it))
+    assert np.array_equal([read_photo(decoder, 224, box).pixels for box in boxes], expected)
+    assert len(decoded) == 1
+
+    small = (0.4, 0.4, 0.6, 0.6)  # A quarter of the JPEG has too few pixels for this.
+    assert np.array_equal(
+        read_photo(decoder, 224, small).pixels, read_photo(path, 224, small).pixels
+    )
+
+
+def test_a_heic_is_never_read_from_its_thumbnail(tmp_path):
+    photo = BARK.resize((320, 320))
+    photo.save(plain := tmp_path / "plain.heic")
+    photo.save(with_thumbnail := tmp_path / "thumbnail.heic", thumbnails=[128])
+    assert np.array_equal(read_photo(with_thumbnail, 64).pixels, read_photo(plain, 64).pixels)
+    assert np.array_equal(read_whole(with_thumbnail, 64), read_whole(plain, 64))
 
 
 def test_sixteen_bits_are_scaled_not_clipped(tmp_path):

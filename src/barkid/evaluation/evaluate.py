@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from barkid.datasets.dataset import Sample, load_dataset
-from barkid.datasets.scan import Entry, Unreadable, examine, report_unreadable, scan
+from barkid.datasets.scan import Entry, Unreadable, report_unreadable, scan
 from barkid.errors import DataError, OutputError
 from barkid.evaluation.overlap import not_learned, reasons_for_an_upper_bound
 from barkid.evaluation.predictions import ScoredPhoto, scored_photo, write_predictions
@@ -32,7 +32,8 @@ from barkid.model.naming import LabelLookup
 from barkid.model.results import Status
 from barkid.model.runtime import Model, Prediction, as_model
 from barkid.outputs import claim_output
-from barkid.photos.facts import Facts
+from barkid.photos.facts import Facts, facts_of
+from barkid.photos.reader import PhotoDecoder, content_hash, read_photo
 from barkid.progress import QUIET, Progress
 from barkid.reporting import metrics
 from barkid.reporting.answers import Answers, answer_parts
@@ -162,8 +163,9 @@ def _evaluate(
         )
 
     def look(path: Path) -> tuple[Facts, Prediction]:
-        facts, photo = examine(path, loaded.side)
-        return facts, loaded.judge(loaded.reader.read(path, photo))
+        decoder = PhotoDecoder(path)
+        photo = read_photo(decoder, loaded.side)
+        return facts_of(photo, content_hash(path)), loaded.judge(loaded.reader.read(decoder, photo))
 
     entries, unreadable = scan(samples, look, progress, "Identifying")
     report_unreadable(unreadable, progress)

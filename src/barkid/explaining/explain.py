@@ -19,7 +19,7 @@ from barkid.outputs import check_output, reserve
 from barkid.parallel import map_in_order
 from barkid.photos.finder import common_folder, find_photos, name_within, require_photos
 from barkid.photos.photo import Photo
-from barkid.photos.reader import WHOLE, Box, DecodedPhoto, read_photo
+from barkid.photos.reader import WHOLE, Box, DecodedPhoto, PhotoDecoder, read_photo
 from barkid.photos.thumbnail import in_proportion
 from barkid.progress import QUIET, Progress
 
@@ -57,10 +57,9 @@ def explain(
         try:
             if item.error:
                 raise PhotoError(item.error)
-            reading = loaded.reader.read(
-                item.path, read_photo(item.path, loaded.side), with_maps=True
-            )
-            large = read_photo(item.path, PICTURE_SIDE)
+            decoder = PhotoDecoder(item.path)
+            reading = loaded.reader.read(decoder, read_photo(decoder, loaded.side), with_maps=True)
+            large = read_photo(decoder, PICTURE_SIDE)
         except PhotoError as error:
             failure = Prediction(Status.ERROR, error=str(error))
             return Explanation(to_result(item.path, failure, namer), None)

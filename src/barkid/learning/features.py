@@ -14,7 +14,7 @@ from barkid.learning.backbones import FrozenBackbone
 from barkid.learning.poses import POSES, embed_poses
 from barkid.model.bark import BarkReader
 from barkid.photos.facts import Facts, facts_of
-from barkid.photos.reader import content_hash, read_photo
+from barkid.photos.reader import PhotoDecoder, content_hash, read_photo
 from barkid.progress import Progress
 from barkid.store import Store
 
@@ -36,11 +36,10 @@ def extract_features(
         if cached := cache.get(key.encode()):
             facts, stored = _CACHED.decode(cached)
             return facts, np.frombuffer(stored, np.float16).reshape(POSES, -1)
-        photo = read_photo(path, backbone.info.side)
-        features = embed_poses(reader.backbone, path, reader.read(path, photo))["features"].clip(
-            -_LARGEST, _LARGEST
-        )
-        facts, halved = facts_of(photo, key), features.astype(np.float16)
+        decoder = PhotoDecoder(path)
+        photo = read_photo(decoder, backbone.info.side)
+        features = embed_poses(reader.backbone, decoder, reader.read(decoder, photo))["features"]
+        facts, halved = facts_of(photo, key), features.clip(-_LARGEST, _LARGEST).astype(np.float16)
         cache.put(key.encode(), msgspec.msgpack.encode((facts, halved.tobytes())))
         return facts, halved
 

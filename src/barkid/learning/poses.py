@@ -9,7 +9,7 @@ from barkid.learning.finder_graph import WINDOW_ASPECT
 from barkid.model.bark import BarkReading
 from barkid.model.graphs import Backbone, Floats
 from barkid.photos.alterations import recompress, relight, rescale, turn
-from barkid.photos.reader import WHOLE, Box, Source, read_photo
+from barkid.photos.reader import WHOLE, Box, PhotoDecoder, Source, read_photo
 
 POSES = 3
 AS_TAKEN, TURNED, ZOOMED = range(POSES)
@@ -17,7 +17,9 @@ ZOOMS = (0.4, 0.85)
 """The zoomed pose's side, as a share of the bark that was read."""
 
 
-def embed_poses(backbone: Backbone, source: Source, reading: BarkReading) -> dict[str, Floats]:
+def embed_poses(
+    backbone: Backbone, source: Source | PhotoDecoder, reading: BarkReading
+) -> dict[str, Floats]:
     """As `Backbone.embed`, with a row for each pose. A photo's poses never change."""
     pixels = reading.part.pixels
     random = np.random.default_rng(zlib.crc32(pixels.tobytes()))

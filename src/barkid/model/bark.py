@@ -6,7 +6,7 @@ import numpy as np
 
 from barkid.model.graphs import Backbone, Floats, Graph
 from barkid.photos.quality import BLUR, SIDE, quality_warnings
-from barkid.photos.reader import WHOLE, Box, DecodedPhoto, Source, read_photo
+from barkid.photos.reader import WHOLE, Box, DecodedPhoto, PhotoDecoder, Source, read_photo
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,13 @@ class BarkReader:
             [it for it in self.finder.inputs if it != "aspect"] if self.finder else []
         )
 
-    def read(self, source: Source, whole: DecodedPhoto, *, with_maps: bool = False) -> BarkReading:
-        """`whole` is `source`, read whole. If it has background, the bark is read from `source`."""
+    def read(
+        self, source: Source | PhotoDecoder, whole: DecodedPhoto, *, with_maps: bool = False
+    ) -> BarkReading:
+        """`whole` is `source`, read whole. If it has background, the bark is read from `source`.
+
+        That is quicker if it is the `PhotoDecoder` that gave `whole`.
+        """
         maps = self.backbone.maps if with_maps else []
         embedded = self.backbone.embed(whole.pixels, maps or self._for_finder)
         box = self._find(embedded, whole)

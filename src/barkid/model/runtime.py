@@ -25,7 +25,7 @@ from barkid.parallel import map_in_order
 from barkid.photos.finder import find_photos
 from barkid.photos.metadata import Metadata
 from barkid.photos.photo import Photo
-from barkid.photos.reader import WHOLE, Box, Pixels, Source, read_photo
+from barkid.photos.reader import WHOLE, Box, PhotoDecoder, Pixels, Source, read_photo
 from barkid.photos.thumbnail import thumbnail_url
 from barkid.text import encodable
 
@@ -119,8 +119,9 @@ class Embedder:
                 return Prediction(Status.ERROR, error=item.error)
             item = item.path
         try:
-            whole = read_photo(item, self.side)  # Before `reader`, which may still be loading.
-            reading = self.reader.read(item, whole)
+            decoder = PhotoDecoder(item)
+            whole = read_photo(decoder, self.side)  # Before `reader`, which may still be loading.
+            reading = self.reader.read(decoder, whole)
         except PhotoError as error:
             return Prediction(Status.ERROR, error=str(error))
         return _without_species(reading, thumbnail_side)

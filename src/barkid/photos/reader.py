@@ -6,16 +6,17 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageCms, UnidentifiedImageError
 from PIL.ExifTags import Base
+from PIL.JpegImagePlugin import JpegImageFile
 
 from barkid.errors import PhotoError
 from barkid.photos.archive import find_member
@@ -63,30 +64,79 @@ class DecodedPhoto:
     metadata: Metadata
 
 
-def read_photo(source: Source, side: int, box: Box = WHOLE) -> DecodedPhoto:
-    """The part of a photo within `box`, squashed to `side` squared."""
-    if isinstance(source, np.ndarray):
-        source = _from_array(source)
-    with _explained():
+@dataclass(frozen=True, slots=True)
+class _Picture:
+    """As the decoder gave it: perhaps smaller than the original, and not yet upright."""
+
+    image: Image.Image
+    orientation: Any
+    profile: bytes | None
+    size: tuple[int, int]
+    metadata: Metadata
+
+
+class PhotoDecoder:
+    """A source that keeps what it has decoded, so that reading another part of it is cheap.
+
+    The pixels of a part never depend on what was read before.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self._source = _from_array(source) if isinstance(source, np.ndarray) else source
+        self._by_shrink: dict[int, _Picture] = {}
+
+    def picture(self, least_side: int) -> _Picture:
+        """The whole photo, no smaller than `least_side` unless the original is."""
+        source = self._source
         if isinstance(source, Image.Image):
-            return _prepare(source, side, box, is_ours=False)
+            _check_pixels(*source.size)
+            return self._decoded(source, 1)  # Shrinking would change the caller's image.
         with _open_bytes(source) if isinstance(source, bytes) else _open_file(Path(source)) as file:
-            return _prepare(Image.open(file, formats=FORMATS), side, box, is_ours=True)
+            image = _open_image(file)
+            spare = min(image.size) // least_side
+            shrink = _jpeg_shrink(image, spare)
+            if shrink == 8 and spare < 16:
+                # A quarter takes a tenth longer to decode than an eighth, and serves a crop too.
+                quarter = self._decoded(image, 4)
+                return replace(quarter, image=quarter.image.reduce(2))
+            return self._decoded(image, shrink)
+
+    def _decoded(self, image: Image.Image, shrink: int) -> _Picture:
+        if shrink not in self._by_shrink:
+            self._by_shrink[shrink] = _decode(image, shrink)
+        return self._by_shrink[shrink]
+
+
+def read_photo(source: Source | PhotoDecoder, side: int, box: Box = WHOLE) -> DecodedPhoto:
+    """The part of a photo within `box`, squashed to `side` squared."""
+    decoder = source if isinstance(source, PhotoDecoder) else PhotoDecoder(source)
+    enough = round(side * OVERSAMPLING)
+    with _explained():
+        picture = decoder.picture(round(enough / min(box[2] - box[0], box[3] - box[1])))
+        image, orientation = picture.image, picture.orientation
+        if box != WHOLE:
+            image, orientation = _turn(image, orientation), None
+            left, top, right, bottom = (
+                round(it * length) for it, length in zip(box, image.size * 2, strict=True)
+            )
+            image = image.crop((left, top, right, bottom))
+        if (factor := min(image.size) // enough) > 1:
+            image = image.reduce(factor)
+        image = _turn(image, orientation).resize((side, side), Image.Resampling.BILINEAR)
+        pixels = np.asarray(_to_srgb(image, picture.profile))
+    return DecodedPhoto(pixels, picture.size, picture.metadata)
 
 
 def read_whole(path: Path, longest_side: int | None = None) -> Image.Image:
     """Upright and in sRGB, at its own size or reduced to `longest_side`."""
     with _explained(), _open_file(path) as file:
-        image = Image.open(file, formats=FORMATS)
-        _check_pixels(*image.size)
-        if longest_side:
-            shrink = longest_side / max(image.size)
-            image.draft(None, (round(image.width * shrink) or 1, round(image.height * shrink) or 1))
-        image.load()
-        upright = _turn(_to_eight_bit_channels(image), _read_exif(image)[0])
+        image = _open_image(file)
+        spare = max(image.size) // longest_side if longest_side else 1
+        picture = _decode(image, _jpeg_shrink(image, spare))
+        upright = _turn(picture.image, picture.orientation)
         if longest_side:
             upright.thumbnail((longest_side, longest_side))
-        return _to_srgb(upright, image.info.get("icc_profile"))
+        return _to_srgb(upright, picture.profile)
 
 
 def read_header(path: Path) -> Metadata:
@@ -171,31 +221,34 @@ def _check_pixels(width: int, height: int) -> None:
         raise PhotoError(f"too small: {width}x{height} pixels, and the least is {MIN_SIDE} a side")
 
 
-def _prepare(image: Image.Image, side: int, box: Box, *, is_ours: bool) -> DecodedPhoto:
+def _open_image(file: IO[bytes]) -> Image.Image:
+    image = Image.open(file, formats=FORMATS)
+    _check_pixels(*image.size)
+    return image
+
+
+def _jpeg_shrink(image: Image.Image, at_most: int) -> int:
+    """How many times smaller the image can be decoded.
+
+    Asked for that, a HEIC would give its thumbnail, which may be from before an edit or in other
+    colours. Only decoding the photo could tell.
+    """
+    if not isinstance(image, JpegImageFile):
+        return 1
+    return next((shrink for shrink in (8, 4, 2) if shrink <= at_most), 1)
+
+
+def _decode(image: Image.Image, shrink: int) -> _Picture:
     width, height = image.size
-    _check_pixels(width, height)
-    enough = round(side * OVERSAMPLING)
-    if is_ours:  # `draft` changes the image, so never a caller's.
-        image.draft(None, (round(enough / min(box[2] - box[0], box[3] - box[1])),) * 2)
+    if shrink > 1:
+        image.draft(None, (width // shrink or 1, height // shrink or 1))
     image.load()
     orientation, metadata = _read_exif(image)
     profile = image.info.get("icc_profile")
-
-    image = _to_eight_bit_channels(image)
     # A decoder may have turned it already, so only its shape now can tell.
     if ((image.width > image.height) != (width > height)) != (orientation in _SIDEWAYS):
         width, height = height, width
-    if box != WHOLE:
-        image, orientation = _turn(image, orientation), None
-        left, top, right, bottom = (
-            round(it * length) for it, length in zip(box, image.size * 2, strict=True)
-        )
-        image = image.crop((left, top, right, bottom))
-    if (factor := min(image.size) // enough) > 1:
-        image = image.reduce(factor)
-    image = _turn(image, orientation)
-    image = image.resize((side, side), Image.Resampling.BILINEAR)
-    return DecodedPhoto(np.asarray(_to_srgb(image, profile)), (width, height), metadata)
+    return _Picture(_to_eight_bit_channels(image), orientation, profile, (width, height), metadata)
 
 
 def _turn(image: Image.Image, orientation: Any) -> Image.Image:

@@ -16,7 +16,7 @@ from barkid.explaining.evidence import EvidenceMapper
 from barkid.model.graphs import Graph
 from barkid.model.results import Status
 from barkid.model.runtime import Model
-from barkid.photos.reader import read_photo
+from barkid.photos.reader import PhotoDecoder, read_photo
 
 THUMBNAIL_SIDE = 320
 PAGE_HEADERS = {"Cache-Control": "no-cache", "X-Frame-Options": "DENY"}
@@ -39,8 +39,8 @@ def add_page(app: FastAPI, model: Model, species: list[str]) -> None:
     @app.post("/look", include_in_schema=False, dependencies=[Depends(check_model)])
     def look(photo: UploadFile) -> Response:
         try:
-            content = photo.file.read()
-            reading = model.reader.read(content, read_photo(content, model.side), with_maps=True)
+            decoder = PhotoDecoder(photo.file.read())
+            reading = model.reader.read(decoder, read_photo(decoder, model.side), with_maps=True)
         except PhotoError as error:
             return as_json({"status": Status.ERROR, "error": str(error), "warnings": []})
         seen = model.judge(reading, THUMBNAIL_SIDE)
