@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from phone import LAPTOP, Phone
+from phone import LAPTOP, Phone, first_format_tree
 from PIL import Image
 from playwright.sync_api import expect
 from scene_support import box_drawn_on, save_foliage, save_trunk
@@ -90,6 +90,8 @@ def test_the_box_and_its_evidence_are_drawn_and_no_useful_answer_is_hidden(
     app.sees("Identified: Ficus racemosa")
     app.tap("Show the evidence")
     expect(page.locator(".bark-box")).to_have_count(1)
+    expect(page.locator(".picture.all-bark")).to_have_count(1)
+    app.sees_no("Move closer")
     picture = page.locator(".picture").first
     assert box_drawn_on(picture) == box
     assert box_drawn_on(picture, "canvas") == box
@@ -112,6 +114,15 @@ def test_the_box_and_its_evidence_are_drawn_and_no_useful_answer_is_hidden(
     assert [app.stored()[1]["answer"][it] for it in ("status", "species")] == ["unfamiliar", ""]
     app.tap(page.locator(".shortlist button").first)
     app.sees(f"Confirmed: {closest[0]}")
+
+
+def test_too_little_bark_asks_to_move_closer(collecting):
+    with collecting() as phone:
+        phone.store(
+            [first_format_tree(1, [1])], look={"bark": [0.3, 0.3, 0.6, 0.7], "warnings": []}
+        )
+        phone.tap("1. ")
+        phone.sees("Move closer to the trunk.")
 
 
 def test_a_model_with_no_finder_reads_photos_whole(identifying, model, scenes, photo, tmp_path):

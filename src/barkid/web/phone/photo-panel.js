@@ -13,7 +13,7 @@ import { evidenceMap } from "./evidence-map.js";
 import { small } from "./parts.js";
 import { barkShare } from "./verdict.js";
 
-// Of the photo's area. With less, the model sees the bark at under half its usual detail.
+// Of the photo's area: half its width and half its height.
 const LEAST_BARK_SHARE = 0.25;
 
 export const photoView = new Store({ showsEvidence: false });

@@ -13,14 +13,15 @@ export function treeList() {
   const { trees } = survey;
   const { search, filter } = listPlace.state;
   const shown = listPlace.shown(trees);
+  const filters = new Map(listPlace.filtersFor(trees).map((it) => [filterName(it), it]));
   return h("section", {},
     h("div", { className: "row finder" },
       h("input", {
         type: "search", value: search, ariaLabel: say("list.searchLabel"), placeholder: say("list.search"), autocomplete: "off",
         oninput: withText((text) => listPlace.update({ search: text })),
       }),
-      h("select", { value: filter, ariaLabel: say("list.showOnly"), onchange: withText((text) => listPlace.update({ filter: text })) },
-        listPlace.filtersFor(trees).map((name) => h("option", { key: name, value: name }, filterName(name))))),
+      h("select", { value: filterName(filter), ariaLabel: say("list.showOnly"), onchange: withText((name) => listPlace.update({ filter: filters.get(name) })) },
+        [...filters.keys()].map((name) => h("option", { key: name, value: name }, name)))),
     shown.length < trees.length && h("div", { className: "row" },
       h("p", { role: "status" }, say("list.shown", { shown: shown.length, count: trees.length })),
       button(say("list.showAll"), () => listPlace.showOnly(EVERY_TREE))),

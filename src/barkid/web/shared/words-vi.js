@@ -6,7 +6,7 @@ export const VIETNAMESE = {
   "language": "Tiếng Việt",
 
   // On several screens
-  "allTrees": "Tất cả cây",
+  "allTrees": "Các cây",
   "newTree": "Cây mới",
   "export": "Xuất dữ liệu",
   "settings": "Cài đặt",
