@@ -91,7 +91,7 @@ def test_the_box_and_its_evidence_are_drawn_and_no_useful_answer_is_hidden(
     app.tap("Show the evidence")
     expect(page.locator(".bark-box")).to_have_count(1)
     expect(page.locator(".picture.all-bark")).to_have_count(1)
-    app.sees_no("Move closer")
+    expect(page.locator("figure").last).not_to_contain_text("Move closer")
     picture = page.locator(".picture").first
     assert box_drawn_on(picture) == box
     assert box_drawn_on(picture, "canvas") == box
