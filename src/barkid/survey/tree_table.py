@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from barkid.inventory.collector import collector_paused
 from barkid.inventory.occurrence import OCCURRENCE_ID, occurrence_id
 from barkid.inventory.readers.sheets import column_key
 from barkid.inventory.stand.stand import basal_area_m2
@@ -62,9 +63,10 @@ class MeasuredTable:
         results = list(table)
         at = table.header.index("identified_by") + 1
         measured = []
-        for tree, result in results:
-            cells = rows.cells(result, table.header)
-            measured.append([*cells[:at], *_measures(tree), *cells[at:]])
+        with collector_paused():
+            for tree, result in results:
+                cells = rows.cells(result, table.header)
+                measured.append([*cells[:at], *_measures(tree), *cells[at:]])
         return cls(
             header=[*table.header[:at], *MEASURES, *table.header[at:]],
             users_columns=table.columns,

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, BinaryIO, TypeAlias
 
 from barkid.errors import OutputError
+from barkid.inventory.collector import collector_paused
 from barkid.text import encodable
 
 # Excel's limits.
@@ -51,6 +52,7 @@ def check_size(name: str, rows: int, columns: int) -> None:
             )
 
 
+@collector_paused()
 def write_xlsx(file: BinaryIO, sheets: Sequence[Sheet], title: str, first_shown: str) -> None:
     """`first_shown` names the sheet that it opens at."""
     import xlsxwriter

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import msgspec
 
+from barkid.inventory.collector import collector_paused
 from barkid.inventory.stand import columns, notes
 from barkid.inventory.stand.colours import species_colours
 from barkid.inventory.stand.columns import Column
@@ -86,6 +87,7 @@ class StandTables(msgspec.Struct, frozen=True, kw_only=True):
     legend: list[LegendEntry]
 
 
+@collector_paused()
 def stand_tables(
     trees: Iterable[CountedTree], plots: Iterable[Plot] = (), plot_area: float | None = None
 ) -> list[StandTables]:
