@@ -123,7 +123,7 @@ def test_the_browser_and_python_agree(data, test_rows, browser, tmp_path):
 def test_int8_keeps_the_builtin_models_accuracy(data, to, tmp_path):
     table = data / "barkvn50-block.csv"
     form = barkid.export(tmp_path / "m", to=to, precision="int8", data=table).converted
-    assert form.network_bytes <= 4e6 and form.comparison.photos == 834
+    assert len(form.content) < 5e6 and form.comparison.photos == 834
     assert form.comparison.export.accuracy >= form.comparison.source.accuracy - 0.005
 
 

@@ -37,7 +37,7 @@ class Form(Protocol):
 class Converted:
     content: bytes
     head: bytes
-    """The one in `content`, which is retuned if the backbone was rounded."""
+    """The one in `content`, before any rounding. It is retuned if the backbone was rounded."""
     precision: str
     is_rounded: bool
     """This export quantised the backbone, so its features are not the source's."""

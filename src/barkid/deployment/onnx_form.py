@@ -14,8 +14,8 @@ from barkid.photos.reader import Pixels
 
 class OnnxForm:
     def __init__(self, backbone: bytes, precision: str, photos: Sequence[Pixels]) -> None:
-        self._backbone = backbone
-        if precision == "fp32":
+        self._backbone, self._is_exact = backbone, precision == "fp32"
+        if self._is_exact:
             return
         model = eight_bits.simplified(backbone)
         if eight_bits.is_transformer(model):  # Their activations have no steady range.
@@ -27,6 +27,9 @@ class OnnxForm:
         self._backbone = store_as_half(model)
 
     def build(self, after: Sequence[bytes], outputs: Sequence[str]) -> bytes:
+        if not self._is_exact:
+            later = map(eight_bits.with_integer_matrices, map(eight_bits.simplified, after))
+            after = [graph.SerializeToString() for graph in later]
         return bytes(join([self._backbone, *after], outputs).SerializeToString())
 
 

@@ -34,7 +34,8 @@ class TfliteForm:
         if self._precision == "fp32":
             return content
         quantiser = Quantizer(bytearray(content))
-        # The head's matrices are named part1/, and stay exact like the stem.
+        # The head's matrices are named part1/. They are stored in int8, but computed in float.
+        quantiser.add_weight_only_config(r"^part\d", TFLOperationName.FULLY_CONNECTED, 8)
         network = rf"^(?!part\d|{re.escape(self._stem)}:)"
         for operator in ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"):
             quantiser.add_dynamic_config(network, TFLOperationName(operator), 8)

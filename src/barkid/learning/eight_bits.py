@@ -81,12 +81,24 @@ def with_integer_products(model: onnx.ModelProto, exact: Sequence[int] = ()) -> 
 
 def with_integer_kernels(model: onnx.ModelProto) -> onnx.ModelProto:
     """Convolutions stored in int8 by channel. They run in fp32: ConvInteger is slower."""
-    graph = model.graph
-    kernels = {node.input[1] for node in graph.node if node.op_type == "Conv"}
+    kernels = {node.input[1] for node in model.graph.node if node.op_type == "Conv"}
     kernels.remove(stem_of(model).input[1])
-    for weight in [weight for weight in graph.initializer if weight.name in kernels]:
+    _store_as_integers(model.graph, kernels, (1, 2, 3))
+    return model
+
+
+def with_integer_matrices(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A head's matrices stored in int8 by column. It still computes in fp32."""
+    products = (node for node in model.graph.node if node.op_type in ("MatMul", "Gemm"))
+    _store_as_integers(model.graph, {node.input[1] for node in products}, (0,))
+    return model
+
+
+def _store_as_integers(graph: onnx.GraphProto, names: set[str], axes: tuple[int, ...]) -> None:
+    """Values along `axes` share a scale. The runtime multiplies them out on loading."""
+    for weight in [weight for weight in graph.initializer if weight.name in names]:
         name, values = weight.name, numpy_helper.to_array(weight)
-        scale = np.abs(values).max((1, 2, 3), keepdims=True) / 127 + 1e-30
+        scale = np.abs(values).max(axes, keepdims=True) / 127 + 1e-30
         whole = np.round(values / scale).astype(np.int8)
         weight.CopyFrom(numpy_helper.from_array(whole, f"{name}:int8"))
         graph.initializer.append(numpy_helper.from_array(scale, f"{name}:scale"))
@@ -94,4 +106,3 @@ def with_integer_kernels(model: onnx.ModelProto) -> onnx.ModelProto:
         graph.node.insert(
             0, helper.make_node("Cast", [weight.name], [f"{name}:whole"], to=TensorProto.FLOAT)
         )
-    return model
