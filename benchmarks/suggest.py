@@ -185,6 +185,10 @@ def bursts(basis, folder):
                 {
                     "Two species split rightly": changes.starts(timed) == [len(first)],
                     "One tree split": bool(changes.starts(timed[: len(first)])),
+                    "Split rightly, where the second tree has two photos": changes.starts(
+                        timed[: len(first) + 2]
+                    )
+                    == [len(first)],
                     "Two species split rightly, by bark alone": changes.starts(untimed)
                     == [len(first)],
                     "One tree split, by bark alone": bool(changes.starts(untimed[: len(first)])),

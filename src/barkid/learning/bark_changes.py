@@ -30,7 +30,9 @@ SHORTEST_WALK_SECONDS = 8
 """A pause could be a walk if it is this long, and twice as long as is usual in its burst."""
 AT_A_WALK, ELSEWHERE = 0.35, -0.2
 """Where a pause could be a walk, the similarity that parts two runs changes by these shares."""
-SAME_BARK_FACTOR = 2.5
+FOR_A_PAIR = 0.375
+"""It falls by this share if a run has only two photos, whose mean is noisy."""
+SAME_BARK_FACTOR = 2.1
 """Two trees look like one from this many times the similarity that would part them."""
 SHRINKAGE = 0.5
 
@@ -141,10 +143,11 @@ class _Run(NamedTuple):
 def _affinity(one: _Run, other: _Run, least_similarity: float) -> float:
     """The mean similarity between two runs, or minus infinity if they show different trees."""
     between = float(one.total @ other.total) / (one.photos * other.photos) - other.discount
-    if min(one.photos, other.photos) == 1:
+    if (shorter := min(one.photos, other.photos)) == 1:
         return between
-    within = min(one.similarity, other.similarity)
-    return between if between >= max(least_similarity, within - CHANGE_DROP) else -np.inf
+    needed = max(least_similarity, min(one.similarity, other.similarity) - CHANGE_DROP)
+    allowance = FOR_A_PAIR * least_similarity if shorter == 2 else 0
+    return between if between >= needed - allowance else -np.inf
 
 
 def _pauses(photos: Sequence[Prediction]) -> Matrix:

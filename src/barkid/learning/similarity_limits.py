@@ -21,9 +21,13 @@ class SimilarityLimits:
     """Two runs of photos show different trees if the mean similarity between them is under this."""
 
 
-DINOV2 = SimilarityLimits(caution=1.0, identified=0.45, identified_alone=0.6, change=0.068)
-OTHER_PRETRAINED = SimilarityLimits(caution=1.75, identified=0.7, identified_alone=0.9, change=0.09)
-TRAINED_ON_BARK = SimilarityLimits(caution=2.1, identified=0.83, identified_alone=0.95, change=0.15)
+DINOV2 = SimilarityLimits(caution=1.0, identified=0.45, identified_alone=0.6, change=0.08)
+OTHER_PRETRAINED = SimilarityLimits(
+    caution=1.75, identified=0.7, identified_alone=0.9, change=0.105
+)
+TRAINED_ON_BARK = SimilarityLimits(
+    caution=2.1, identified=0.83, identified_alone=0.95, change=0.175
+)
 """Such a network sees one of its own species in every bark."""
 
 
