@@ -102,10 +102,15 @@ def test_a_photo_with_no_bark_goes_with_the_tree_nearer_in_time(second_of_tag, s
     assert builtin().bark_changes.starts(timed) == [start]
 
 
-@pytest.mark.parametrize(("seconds", "starts"), [((0, 3, 6, 9), []), ((0, 3, 20, 23), [2])])
+@pytest.mark.parametrize(
+    ("seconds", "starts"),
+    [((0, 3, 6, 9, 12, 15), []), ((0, 3, 6, 20, 23, 26), [3]), ((0, 3, 20, 23), [])],
+    ids=["no pause", "a pause", "a pause, but only two photos of each"],
+)
 def test_a_pause_that_could_be_a_walk_tips_a_doubtful_change(seconds, starts, monkeypatch):
     similarity = 1.2 * TRAINED_ON_BARK.change
-    rows = np.repeat([[1, 0], [similarity, np.sqrt(1 - similarity**2)]], 2, axis=0)
+    rows = np.repeat([[1, 0], [similarity, np.sqrt(1 - similarity**2)]], len(seconds) // 2, axis=0)
     monkeypatch.setattr(BarkChanges, "_looks", lambda *_: rows)
     monkeypatch.setattr(bark_changes, "CHANGE_DROP", 1)
-    assert builtin().bark_changes.starts(taken_at(looks("warty"), seconds)) == starts
+    photos = taken_at(looks("warty")[:1] * len(seconds), seconds)
+    assert builtin().bark_changes.starts(photos) == starts
