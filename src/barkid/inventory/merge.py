@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -27,11 +27,18 @@ def merge(
     trees: list[Tree] = []
     sources: list[str] = []
     earlier: dict[object, list[int]] = defaultdict(list)
+    by_name: dict[tuple[int, object], set[int]] = defaultdict(set)
     surveys, origins = SurveyNames(parts, one_survey=one_survey), list[int]()
     repeated = []
     for part, (source, inventory) in enumerate(parts):
         marks = [_marks(tree, source) for tree in inventory.trees]
         listed = [sorted({at for it in own for at in earlier.get(it, ())}) for own in marks]
+        # Between two tables that share trees, a name is enough for one that has no photo.
+        related = {origins[at] for places in listed for at in places}
+        listed = [
+            places or _namesake(tree, trees, by_name, related)
+            for tree, places in zip(inventory.trees, listed, strict=True)
+        ]
         pairs = [
             Pair(origins[at], trees[at], part, tree)
             for tree, places in zip(inventory.trees, listed, strict=True)
@@ -50,6 +57,8 @@ def merge(
                 repeated.append(tree.name)
             for mark in own:
                 earlier[mark].append(at)
+            for name in (*_names(tree), f"{source}/{tree.name}"):
+                by_name[origins[at], name].add(at)
     if repeated:
         progress.notice(
             f"{count(len(repeated), 'tree is', 'trees are')} listed twice, and counted once: "
@@ -98,6 +107,32 @@ def _marks(tree: Tree, source: str) -> list[object]:
     names = dict.fromkeys([tree.tag, tree.name, f"{source}/{tree.name}"])
     marks: list[object] = [(name, proof) for name in names for proof in proofs]
     return [*marks, *filter(None, [tree.occurrence_id, UUID.search(tree.tag) and tree.tag])]
+
+
+def _names(tree: Tree) -> list[object]:
+    return [tree.name, (tree.plot, tree.tag)] if tree.plot else [tree.name]
+
+
+def _namesake(
+    tree: Tree,
+    trees: Sequence[Tree],
+    by_name: Mapping[tuple[int, object], set[int]],
+    parts: set[int],
+) -> list[int]:
+    """Its place among the `trees` that came from `parts`, if just one of them could be it."""
+    for name in _names(tree):
+        alike = {at for part in parts for at in by_name.get((part, name), ())}
+        if len(places := [at for at in alike if _may_be_one(trees[at], tree)]) == 1:
+            return places
+    return []
+
+
+def _may_be_one(first: Tree, second: Tree) -> bool:
+    """For namesakes with no photo in common: whether nothing shows them to be two."""
+    have_photos = all(any(not photo.error for photo in it.photos) for it in (first, second))
+    in_two_plots = first.plot and second.plot and first.plot != second.plot
+    lie_apart = first.position and second.position and first.position.is_far_from(second.position)
+    return not (have_photos or in_two_plots or lie_apart)
 
 
 def _combined(first: Tree, second: Tree, sources: str) -> Tree:
