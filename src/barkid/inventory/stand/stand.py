@@ -215,10 +215,10 @@ def per_hectare(tally: Tally, sample: Sample | None) -> tuple[Estimate | None, E
         return None, None
     stems = sample.per_hectare({plot: it.stems for plot, it in tally.by_plot.items()})
     areas = {plot: it.basal_area_m2 for plot, it in tally.by_plot.items()}
-    is_unmeasured = stems.value and not any(areas.values())
-    return stems, None if is_unmeasured or tally.basal_area_m2 is None else sample.per_hectare(
-        areas
-    )
+    none_in_plots_is_measured = bool(areas) and not any(areas.values())
+    if tally.basal_area_m2 is None or none_in_plots_is_measured:
+        return stems, None
+    return stems, sample.per_hectare(areas)
 
 
 def basal_area_m2(diameter_cm: float) -> float:
