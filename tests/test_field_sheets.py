@@ -71,7 +71,21 @@ def test_a_cell_gives_its_stems(cell, expected):
 
 @pytest.mark.parametrize(
     "cell",
-    ["12,15", "10-20", "<5", "-9", "12x14", "dead", "31.5?", "3150", "2026-12-15", "1.2.3", "1e3"],
+    [
+        "12,15",
+        "10-20",
+        "<5",
+        "-9",
+        "12x14",
+        "dead",
+        "31.5?",
+        "3150",
+        "2026-12-15",
+        "1.2.3",
+        "1e3",
+        "12. 5",
+        "12, 5",
+    ],
 )
 def test_a_cell_that_is_not_plain_gives_no_stem_and_says_why(cell):
     read = parse_diameters(cell)
@@ -100,6 +114,8 @@ def test_any_stems_survive_being_written_in_any_unit():
         ("dbh_in", "10", {}),
         ("dbh_in_cm", "25.4", {}),
         ("DBH at 1.3 m", "25.4", {}),
+        ("DBH (4.5 ft)", "10", {"diameter_unit": "in"}),
+        ("Stärke at 1.4 m", "25.4", {"diameter_columns": ["Stärke at 1.4 m"]}),
         ("D1.3, mm", "254", {}),
         ("girth_cm", "79.8", {}),
         ("Circumference (inches)", "31.416", {}),
@@ -186,6 +202,63 @@ def test_stems_on_rows(read, rows, expected, is_flagged):
 def test_a_stem_whose_tree_is_blank_is_reported(read, notes):
     assert stems(read("tree,path,dbh_cm\n1,1.jpg,20\n,,15\n")) == [(20,)]
     assert "Left out 1 row with a diameter" in notes.text
+    assert flagged(read("tree,path,dbh_cm\n1,1.jpg,20\n,,15\n2,2.jpg,9\n")) == ["1"]
+
+
+def test_two_readings_or_two_years_are_not_two_stems(read, notes):
+    assert not any(stems(read(column("dbh_cm", *(f"{it}/{it + 1}" for it in range(20, 26))))))
+    assert "measured twice" in notes.text
+    assert stems(read(column("dbh_15\tdbh_25", "10\t15"))) == [()]
+    assert "If dbh_15, dbh_25 holds them" in notes.text
+
+
+def test_a_unit_may_stand_under_its_header(read):
+    assert stems(read("tree,path,dbh\n,,(mm)\n1,1.jpg,85\n")) == [(8.5,)]
+
+
+TWO_PLOTS = [("", "1", (20,)), ("", "1", (30,)), ("", "2", (25,)), ("", "2", (22,))]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,1,1,20|,2,2,30|2,3,3,25|,4,4,22|3,,,",
+        "1,,,|,1,1,20|,2,2,30|2,,,|,3,3,25|,4,4,22|3,,,",
+        "1,1,1,20|1,2,2,30|1,Total,,50|2,1,3,25|2,2,4,22|Plot 2 total,2,,47|3,,,|Mean,,,24",
+        "1,1,1,20|1,2,2,30|2,3,3,25|2,4,4,22|3,,,|Total,4 trees,,97|Measured by the second crew",
+        "1,1,1,20|1,2,2,30|2,3,\u2013,25|2,4,4,22|3,\u2013,\u2014,\u2013",
+        "1,1,1,20|1,2,2,30|2,3,3,25|2,4,4,22|3,no trees,5,",
+        "1,1,1,20|1,2,2,30|2,3,3,25|2,4,4,22|3,,no trees,",
+    ],
+)
+def test_the_habits_of_paper_sheets_add_no_tree_and_lose_none(read, rows):
+    inventory = read("plot,tree,photos,dbh_cm\n" + rows.replace("|", "\n"))
+    assert stand(inventory) == (TWO_PLOTS, {Plot("1"), Plot("2"), Plot("3")})
+
+
+def test_a_site_is_filled_down_but_a_forgotten_plot_is_not(read):
+    rows = "N,1,1,1.jpg\n,1,2,\n,2,3,\nS,1,4,\n,1,5,\n,2,,\n"
+    inventory = read(f"site,plot,tree,path\n{rows}")
+    assert [tree.plot for tree in inventory.trees] == ["N/1", "N/1", "N/2", "S/1", "S/1"]
+    assert inventory.empty_plots == [Plot("S/2")]
+    assert [it.plot for it in read(column("plot", 1, 1, "", "")).trees] == ["1", "1", "", ""]
+
+
+def test_plots_that_may_be_one_are_pointed_out_and_ditto_marks_refused(read, notes):
+    read(column("plot", "1", "01"))
+    assert "they look alike: 1 and 01" in notes.text
+    with pytest.raises(DataError, match="line 3: plot is a ditto mark"):
+        read(column("plot", "1", "\u3003"))
+
+
+def test_a_last_tree_whose_species_is_coded_sum_is_kept(read):
+    assert len(read("species,tree,photos\nOAK,1,1-2\nSUM,2,3-4\n").trees) == 2
+
+
+def test_the_tree_before_a_first_photo_that_is_not_found_is_flagged(read):
+    trees = read("tree,first photo\n1,1\n2,303\n3,5\n4,8\n").trees
+    assert "some may be the next tree's" in trees[0].warnings[0]
+    assert not trees[2].warnings
 
 
 def test_plots_are_told_apart_and_empty_ones_count(read, notes):
@@ -232,6 +305,10 @@ def test_only_a_row_with_nothing_of_a_tree_is_an_empty_plot(read):
         ("plot_area_m2", ["400", "100"], None),
         ("plot_area_ha", ["400", "400"], None),
         ("area", ["400", "400"], None),
+        ("area (ha)", ["0.04", ""], 400),
+        ("area (ha)", ["12.5", "12.5"], None),
+        ("plot_area_m2", ["78.500", ""], None),
+        ("plot_area_m2", ["10.000", ""], 10_000),
     ],
 )
 def test_a_plots_area(read, header, cells, area):
@@ -304,6 +381,13 @@ def test_several_tables_may_follow_one_option(read, tmp_path):
     assert surveys(inventory) == [*"aaabbb"]
 
 
+def test_a_tree_with_no_photo_is_counted_once_beside_its_correction(read):
+    sheet = "plot,tree,photos,dbh_cm\n1,1,1,20\n1,2,,{}\n2,2,{},8\n"
+    assert stems(read(sheet.format(30, 77), sheet.format(31, 2))) == [(20,), (31,), (8,)]
+    other_crew = "plot,tree,photos,dbh_cm\n1,7,3,20\n1,2,,12\n"
+    assert len(read(sheet.format(30, 2), other_crew, one_survey=True).trees) == 5
+
+
 def test_a_correction_joins_its_survey_but_a_second_census_does_not(read):
     corrected = read(census(0), "tree,path,dbh_cm\n2,2.jpg,40\n")
     assert (surveys(corrected), stems(corrected)) == ([], [(21,), (40,), (23,)])
@@ -350,6 +434,7 @@ def test_years_of_planting_and_later_photos_make_no_survey(read):
             {"plot_columns": ["Feld"], "plot_area_column": "Fläche", "plot_area_unit": "ha"},
         ),
         ([census(0) + "2,,,\n", census(1, 4) + "3,,,\n"], {}),
+        ([column("plot", "A", "", "B", "")], {}),
         ([census(0, Survey="x"), census(1, 4, Survey="y")], {"one_survey": True}),
     ],
 )
@@ -398,7 +483,7 @@ def test_the_phones_exports_are_one_survey_with_plots_and_diameters(read, tmp_pa
 
 
 def test_a_survey_keeps_its_stand_through_each_format(read, tmp_path, model):
-    tables = [census(0) + "2,,,\n", "plot,tree,path,dbh\n1,1,4.jpg,10\n1,1,,10\n"]
+    tables = [census(0) + "2,,,\n", "plot,tree,path,dbh\n1,1,4.jpg,10\n1,1,,10\n1,2,,7\n"]
     inventory = read(*tables, diameter_unit="in")
     options = SurveyOptions(
         [tmp_path / "a.csv", tmp_path / "b.csv"], TableOptions(diameter_unit="in")
@@ -408,7 +493,7 @@ def test_a_survey_keeps_its_stand_through_each_format(read, tmp_path, model):
         assert stand(read(tmp_path / name)) == stand(inventory)
         together = read(tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / name)
         assert stand(together) == stand(inventory)
-    assert [row["survey"] for row in read_csv(tmp_path / "results.csv")] == [*"aaab"]
+    assert [row["survey"] for row in read_csv(tmp_path / "results.csv")] == [*"aaabb"]
 
 
 @pytest.mark.parametrize("header", ["photos", "first photo"])

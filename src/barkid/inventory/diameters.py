@@ -118,7 +118,8 @@ def _lengths_cm(text: str, notation: Notation) -> tuple[list[float], str]:
     text = _FRACTION.sub(lambda it: str(int(it[1]) + int(it[2]) / int(it[3])), text)
     if notation.unit == "mm" and _THOUSANDS.fullmatch(text):
         text = re.sub(r"\D", "", text)
-    if notation.commas.are_decimal and re.fullmatch(r"\d+, \d", text):
+    may_be_decimal = notation.commas.are_decimal is not False and re.fullmatch(r"\d+, \d", text)
+    if may_be_decimal or re.search(r"(?<![\d.])\d+\. \d", text):
         raise _UnreadableError("could be one stem or two")
 
     pieces = _BETWEEN_STEMS.split(text.strip(";+, "))

@@ -9,6 +9,7 @@ from pathlib import Path
 from barkid.errors import DataError
 from barkid.files import PathLike
 from barkid.inventory.carried import carry_in_columns, fill_from_columns
+from barkid.inventory.collector import collector_paused
 from barkid.inventory.frames import FrameTable, as_tables
 from barkid.inventory.merge import merge
 from barkid.inventory.occurrence import distinguish_later_surveys
@@ -39,6 +40,7 @@ def read_photos(roots: Sequence[Path], progress: Progress) -> Inventory:
     return Inventory([], loose_photos=require_photos(roots, photos), files=exported.files)
 
 
+@collector_paused()
 def read_survey(
     roots: Sequence[Path],
     sources: Sequence[PathLike],

@@ -7,7 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from barkid.inventory.diameters import USUAL_CM, Commas, Diameters, Notation, parse_diameters
+from barkid.inventory.diameters import (
+    UNIT_SPELLINGS,
+    USUAL_CM,
+    Commas,
+    Diameters,
+    Notation,
+    parse_diameters,
+)
 from barkid.inventory.options import TableOptions
 from barkid.inventory.readers.headers import (
     STEM_NAMES,
@@ -169,6 +176,8 @@ def _usual(headers: Headers, options: TableOptions) -> list[Measurement]:
     """dbh1 and dbh2 are the stems of one measurement, while dbh and girth are two."""
     said = {it: diameter_header(headers.proper[it]) for it in headers.columns_of_trees}
     said = {column: header for column, header in said.items() if header.is_known}
+    # Stems are numbered from 1, so the 25 of `dbh_25` is something else, such as a year.
+    said = {it: header for it, header in said.items() if header.stem <= len(said) + 1}
     # Beside a diameter, `cbh` is the height of the crown's base.
     said = {it: header for it, header in said.items() if header.word != "cbh"} or said
     families: dict[object, dict[int, str]] = defaultdict(dict)
@@ -180,8 +189,9 @@ def _usual(headers: Headers, options: TableOptions) -> list[Measurement]:
         stem = max(header.stem, 1)
         families[(*family, column) if stem in families[family] else family][stem] = column
     found = []
-    for stems in families.values():
-        first = said[(columns := tuple(stems.values()))[0]]
+    for by_stem in families.values():
+        columns = tuple(by_stem.values())
+        first = said[columns[0]]
         unit = first.unit or options.diameter_unit
         found.append(Measurement(columns, Notation(unit or "cm", first.is_girth), not unit))
     return found
@@ -198,16 +208,23 @@ def _checked(
     cells = [cell for column in measurement.columns for cell in filled_cells(column, rows)]
     mark = options.decimal_mark
     commas = Commas(mark == "comma", are_certain=True) if mark else Commas.in_column(cells)
-    measurement = replace(measurement, notation=replace(measurement.notation, commas=commas))
+    notation = replace(measurement.notation, commas=commas)
+    # A header of two lines has the unit in its second.
+    unit_below = UNIT_SPELLINGS.get(cells[0].strip("()[]").lower()) if cells else None
+    if unit_below and measurement.is_unit_assumed:
+        measurement = replace(measurement, is_unit_assumed=False)
+        notation = replace(notation, unit=unit_below)
+    measurement = replace(measurement, notation=notation)
     if measurement.columns == (STEMS_DBH,):
         return measurement
     names = " and ".join(measurement.columns)
     if not options.names_diameters and _is_one_stem_twice(measurement, rows):
-        as_stems = " ".join(f'--diameter-column "{it}"' for it in measurement.columns)
+        option = "--girth-column" if notation.is_girth else "--diameter-column"
+        as_stems = " ".join(f'{option} "{it}"' for it in measurement.columns)
         progress.notice(
-            f"{where}: {names} are alike for nearly every tree, as if one stem was measured "
-            f"twice, so they were not used. Choose one with --diameter-column, or give {as_stems} "
-            "if they are stems."
+            f"{where}: nearly every tree has two like values in {names}, as if one stem was "
+            f"measured twice, so they were not used. Give {option} with a column of one "
+            f"value for each stem, or {as_stems} if they are two stems."
         )
         return replace(measurement, is_usable=False)
     return _with_unit_checked(measurement, cells, where, progress)
@@ -245,8 +262,6 @@ def _with_unit_checked(
 
 def _is_one_stem_twice(measurement: Measurement, rows: Sequence[Row]) -> bool:
     """As with calipers held in two directions, or with two censuses side by side."""
-    if not measurement.columns[1:]:
-        return False
     trees = [stems for row in rows if (stems := measurement.in_row(row).stems_cm)]
     alike = sum(len(it) > 1 and math.isclose(*it[:2], rel_tol=_MEASURED_TWICE) for it in trees)
     return len(trees) >= _ENOUGH_TREES and alike >= 0.8 * len(trees)

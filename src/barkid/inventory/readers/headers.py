@@ -42,6 +42,10 @@ _OTHER_MEASURE = re.compile(
 )
 _GIRTHS = ("girth", "gbh", "cbh", "circumference", "circ")
 _BREAST_HEIGHT = r"(?:at)?breastheight|(?:at|@)?(?:1,?30?m?|130(?:cm)?)"
+_HEIGHT_OF_THE_TAPE = re.compile(
+    r"(?:\bat|@)? ?(?<![^\W_])(?:[14][.,]\d\d? ?(?:m|ft|feet)|1[2-5]\d ?cm)(?![^\W_])",
+    re.IGNORECASE,
+)
 _DIAMETER = re.compile(
     r"(?:tree|trunk|stem(?P<before>\d\d?)?)?"
     rf"(?P<word>dbh|diameter|diam|dap|bhd|dhp|d(?=1,?3)|{'|'.join(_GIRTHS)})"
@@ -86,6 +90,7 @@ class DiameterHeader:
 
 def diameter_header(header: str) -> DiameterHeader:
     """Of any other header, only a unit at its end is read, as in `Umfang (mm)`."""
+    header = _HEIGHT_OF_THE_TAPE.sub("", header)  # The ft of `DBH (4.5 ft)` is not its unit.
     if not (said := _DIAMETER.fullmatch(re.sub(r"[()\[\]]", "", column_key(header)))):
         last_word = re.findall(r"[^\W_]+", header.lower())[1:][-1:]
         return DiameterHeader(unit=UNIT_SPELLINGS.get("".join(last_word)))
@@ -221,6 +226,5 @@ def group_alike(rows: Sequence[Row], first: str, second: str) -> bool:
     """Whether two columns are only two spellings of the same groups."""
     pairs = {(fold(row.text(first)), fold(row.text(second))) for row in rows}
     pairs = {pair for pair in pairs if pair[1]}
-    return all(one for one, _ in pairs) and len(pairs) == len(dict(pairs)) == len(
-        {it for _, it in pairs}
-    )
+    firsts, seconds = {one for one, _ in pairs}, {other for _, other in pairs}
+    return "" not in firsts and len(pairs) == len(firsts) == len(seconds)

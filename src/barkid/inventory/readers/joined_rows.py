@@ -8,7 +8,7 @@ from dataclasses import replace
 from barkid.errors import DataError
 from barkid.files import PHOTO_SUFFIXES
 from barkid.inventory.options import TableOptions
-from barkid.inventory.readers.headers import Headers
+from barkid.inventory.readers.headers import PLACE_NAMES, Headers
 from barkid.inventory.readers.layout import Layout
 from barkid.inventory.readers.locator import Locator
 from barkid.inventory.readers.photo_columns import PhotoSpan
@@ -16,6 +16,7 @@ from barkid.inventory.readers.photo_numbers import Found, PhotoNumbers
 from barkid.inventory.readers.sheets import Row, Sheet, is_blank
 from barkid.inventory.readers.sources import KOBO, ODK
 from barkid.inventory.readers.splits import SPLIT_NAMES
+from barkid.inventory.readers.stray_rows import stray_lines
 from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.text import count, fold, natural_order, some
@@ -57,6 +58,10 @@ class JoinedRows:
         self._split, self._fold = self.headers.find("split"), self.headers.find("fold")
         header, self._rejected = layout.source.rejection or ("", "")
         self._verdict_column = header and Headers.of(linked.lineage(tree_sheet)[0]).find(header)
+        self._strays: set[int] = set()
+        if layout.is_written_by_hand:
+            names = [*layout.tree_columns, *options.plot_columns, *PLACE_NAMES]
+            self._strays = stray_lines(tree_sheet.rows, self.headers.matching(names), progress)
         written = {
             sheet: [_photo_names(row, columns, layout.span) for row in sheet.rows]
             for sheet, columns in layout.photo_columns.items()
@@ -106,6 +111,8 @@ class JoinedRows:
         link = layout.linked.links.get(layout.tree_sheet)
         for sheet in layout.photo_columns:
             for row, names in zip(sheet.rows, written[sheet], strict=True):
+                if row.line in self._strays:
+                    continue
                 joined = layout.linked.with_parents(sheet, row)
                 if self._is_rejected(top := next(iter(joined.values()))):
                     rejected[top.line] = top.where

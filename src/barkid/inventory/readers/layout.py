@@ -59,6 +59,12 @@ class Layout:
     span: PhotoSpan | None
 
     @property
+    def is_written_by_hand(self) -> bool:
+        """Whether it is one sheet that no program made, and so may have totals or gaps to fill."""
+        is_alone = self.tree_sheet not in self.linked.links and len(self.photo_columns) == 1
+        return is_alone and self.source not in (BARKID, KOBO, ODK, SURVEY123)
+
+    @property
     def other_sheets(self) -> list[Sheet]:
         """Those of a workbook that nothing ties to the trees."""
         top = self.linked.lineage(self.tree_sheet)[0]

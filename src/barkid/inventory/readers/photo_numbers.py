@@ -90,6 +90,9 @@ class PhotoNumbers:
         sizes = [run.size for run in runs if run and run.is_closed]
         usual, longest = median(sizes or [0]), max(sizes, default=MAX_PHOTOS_IN_A_RANGE)
         strays = _out_of_order([start and start[0].last for start in starts])
+        opens = [bool(start and _first_shots(*start)) for start in starts]
+        filled = [at for at, (written, _) in enumerate(cells) if written]
+        unfound_after = {at: cells[later][0] for at, later in pairwise(filled) if not opens[later]}
 
         found = []
         for at, ((written, row), start, run) in enumerate(zip(cells, starts, runs, strict=True)):
@@ -102,6 +105,8 @@ class PhotoNumbers:
                 doubts.append(f"nothing shows where those from {written} end, so it alone is used")
             elif run.size >= 2 * usual and run.size > usual + 2:
                 doubts.append(f"{run.size} photos run from {written}, which may be of two trees")
+            if at in unfound_after:
+                doubts.append(f"some may be the next tree's, as {unfound_after[at]} starts no run")
             if at in strays:
                 doubts.append(f"{written} is out of order in the sheet")
             found.append(self._between(numbers, start[1], written, doubts))

@@ -35,7 +35,9 @@ _UNIT_IN_HEADER = re.compile(rf"(?:area|size|[(\[])(?:in)?({_UNIT})[)\]]?$")
 _AREA = re.compile(rf"({_NUMBER})({_UNIT})?")
 _SIDES = re.compile(rf"({_NUMBER})m?[x\u00d7*]({_NUMBER})m")
 # 1,250 and 10.000 are thousands of square metres, while 314.159 is not.
-_THOUSANDS = re.compile(r"[1-9],\d{3}|[1-9]\d,\d00")
+_THOUSANDS = re.compile(r"[1-9],\d{3}|10,000")
+# 78.500 is a small circle, or nearly 8 ha.
+_THOUSANDS_OR_DECIMALS = re.compile(r"(?!10,000)[1-9]\d,\d00")
 # With no unit, a plot of 0.04 can only be in hectares. One of 4 could be in either.
 _SURELY_HA_BELOW, _SURELY_M2_FROM = 1, 10
 _KINDS_OF_PLOT = ("plot", "quadrat", "transect")
@@ -76,7 +78,7 @@ class PlotColumns:
         self.places = _place_columns(headers, rows, tree_columns, options)
         """By their kind. The last is the plot's own, and the others may tell plots apart."""
         self.are_users_choice = bool(options.plot_columns)
-        self.area = _area_column(headers, options) if self.places else None
+        self.area = _area_column(headers, rows, options, progress) if self.places else None
         self.area_unit = self.area and _area_unit(self.area, headers, rows, options, progress)
 
     @property
@@ -105,6 +107,7 @@ def name_plots(
     distinct = list(dict.fromkeys(filter(None, records)))
     texts = (text for record in distinct for _, text in record.places)
     spelling = spellings(texts, SILENT) | {"": ""}
+    spellings((record.number for record in distinct), progress)  # To point out `1` beside `01`.
     names: _Names = {record: (spelling[record.number],) for record in distinct}
     *above, own = columns.places
     used = [columns.places[own]]
@@ -155,7 +158,7 @@ def _areas(
     if doubts:
         progress.notice(
             f"{where}: the area of {count(len(doubts), 'plot')} was not used, as it differs "
-            f"between rows or is not from 1 m2 to 100 ha: {some(doubts)}."
+            f"between rows, or is not plainly from 1 m2 to 100 ha: {some(doubts)}."
         )
     return areas
 
@@ -167,6 +170,8 @@ def area_m2(cell: str, unit: str) -> float | None:
         area = math.prod(float(side.replace(",", ".")) for side in sides.groups())
     elif written := _AREA.fullmatch(text):
         unit = _UNIT_SPELLINGS.get(written[2], unit)
+        if unit == "m2" and _THOUSANDS_OR_DECIMALS.fullmatch(written[1]):
+            return None
         is_grouped = unit == "m2" and _THOUSANDS.fullmatch(written[1])
         area = float(written[1].replace(",", "" if is_grouped else ".")) * M2_PER_UNIT[unit]
     else:
@@ -196,18 +201,26 @@ def _place_columns(
     return {it: it for it in before if it not in above.values()} | above | {kind: column}
 
 
-def _area_column(headers: Headers, options: TableOptions) -> str | None:
+def _area_column(
+    headers: Headers, rows: Sequence[Row], options: TableOptions, progress: Progress
+) -> str | None:
     if known.SAMPLE_PLOT_M2 in headers.proper:
         return known.SAMPLE_PLOT_M2
     if options.plot_area_column:
         return headers.named(options.plot_area_column)
-    found = (
-        column
-        for pattern in (_AREA_HEADER, _LAST_RESORT_HEADER)
-        for column, header in headers.proper.items()
-        if pattern.fullmatch(column_key(header))
-    )
-    return next(found, None)
+    keys = {column: column_key(header) for column, header in headers.proper.items()}
+    if column := next((it for it in keys if _AREA_HEADER.fullmatch(keys[it])), None):
+        return column
+    if not (column := next((it for it in keys if _LAST_RESORT_HEADER.fullmatch(keys[it])), None)):
+        return None
+    unit = _unit_in(headers.proper[column]) or "m2"
+    if any((area_m2(it, unit) or 0) > M2_PER_UNIT["ha"] for it in set(filled_cells(column, rows))):
+        progress.notice(
+            f"{headers.where}: {column} is over a hectare, as a whole stand's would be, and was "
+            f'not used. If it is that of the plots, give --plot-area-column "{column}".'
+        )
+        return None
+    return column
 
 
 def _unit_in(header: str) -> str | None:
@@ -233,9 +246,11 @@ def _area_unit(
     if not bare:
         return "m2"
     values = [area_m2(it, "m2") or float(it.replace(",", ".")) for it in bare]
-    unit = (
-        "ha" if max(values) < _SURELY_HA_BELOW else "m2" if min(values) >= _SURELY_M2_FROM else None
-    )
+    unit = None
+    if max(values) < _SURELY_HA_BELOW:
+        unit = "ha"
+    elif min(values) >= _SURELY_M2_FROM:
+        unit = "m2"
     outcome = f"is taken as {unit}" if unit else "was not used"
     progress.notice(
         f"{headers.where}: {column} has no unit, and {outcome}. Write m2, ha or ac in the header, "

@@ -107,8 +107,8 @@ def filled_cells(column: str, rows: Iterable[Row]) -> list[str]:
 
 
 def is_blank(text: str) -> bool:
-    """As R, QGIS and Excel write an empty cell."""
-    return text.upper() in ("", "NA", "N/A", "#N/A", "NAN", "NULL", "-")
+    """As R, QGIS, Excel and people write an empty cell."""
+    return text.upper() in ("", "NA", "N/A", "#N/A", "NAN", "NULL", "-", "\u2013", "\u2014")
 
 
 def plain_figures(text: str) -> str:
@@ -312,7 +312,7 @@ def _to_sheet(file: Path, name: str, where: str, grid: list[list[str]], keys: se
 def _is_total(row: Row) -> bool:
     """A word for a total, and then only numbers. SUM alone may be the code of a species."""
     word, *rest = (cell.strip() for cell in row.cells.values() if cell.strip())
-    is_numbers = all(re.fullmatch(r"[-+\d.,' ]+|=.*", cell) for cell in rest)
+    is_numbers = all(re.fullmatch(r"[-+]?[\d.,' ]*|=.*", cell) for cell in rest)
     return column_key(word) in _TOTALS and is_numbers and (bool(rest) or column_key(word) != "sum")
 
 

@@ -1,11 +1,10 @@
 """Any table of photos as an `Inventory`: choose its columns, say which, and find its trees."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from barkid.errors import DataError
 from barkid.files import PathLike
+from barkid.inventory.collector import collector_paused
 from barkid.inventory.identity import Reader, TreeRows, group_rows
 from barkid.inventory.options import Purpose, TableOptions
 from barkid.inventory.readers import headers as known
@@ -32,19 +31,7 @@ from barkid.progress import SILENT, Progress
 from barkid.text import count, some
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows form no cycles, and searching them for any took a third of a large table's time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def read_table(
     table: PathLike,
     options: TableOptions,
@@ -89,7 +76,14 @@ def read_table(
     rows_of_trees = [group.rows for group in (*groups, *alone)]
     if tally:
         other_sheets = [] if roles.is_barkids else layout.other_sheets
-        tally.fill(inventory, rows_of_trees, [*plot_rows, *joined.childless], other_sheets)
+        plot_rows += joined.childless
+        tally.fill(
+            inventory,
+            rows_of_trees,
+            plot_rows,
+            other_sheets,
+            is_written_by_hand=layout.is_written_by_hand,
+        )
         inventory.understood_columns |= tally.columns.intersection(inventory.columns)
         inventory.taken = [taken_columns(table, layout, joined.headers, roles, tally)]
     if joined.numbers:
@@ -107,7 +101,7 @@ def _tally(
         progress,
         tag=tag,
         tree_columns=roles.tree,
-        species_column=roles.species,
+        species_column=roles.species or roles.confirmed,
         date_column=roles.date,
         is_barkids=roles.is_barkids,
     )
@@ -121,7 +115,9 @@ def _report_treeless(
         row
         for row in rows
         if not (tag(row) or row.photos)
-        and (tally.diameters.are_filled(row) or row.text(roles.species))
+        and (
+            tally.diameters.are_filled(row) or row.text(roles.species) or row.text(roles.confirmed)
+        )
     ]
     if lost:
         progress.notice(

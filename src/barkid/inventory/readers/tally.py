@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from barkid.inventory.diameters import CHECK_DIAMETER, Diameters
 from barkid.inventory.identity import Reader
 from barkid.inventory.options import TableOptions
 from barkid.inventory.readers import survey_column
+from barkid.inventory.readers.continued_rows import Groups, filled_down, loose_stems
 from barkid.inventory.readers.diameter_columns import DiameterColumns
 from barkid.inventory.readers.headers import CARRIED, EMPTY_PLOTS, YEAR, Headers
 from barkid.inventory.readers.joined_rows import PARENT_ID
@@ -108,19 +110,22 @@ class Tally:
         rows_in_plot = Counter(map(self._plot_of, rows))
         of_trees, of_plots = list[Row](), list[Row]()
         for row in rows:
-            plot = () if row.photos else self._plot_of(row)
+            plot = self._plot_of(row)
             is_treeless = plot and self._is_treeless(row, is_alone=rows_in_plot[plot] == 1)
             (of_plots if is_treeless else of_trees).append(row)
         return of_trees, of_plots
 
     def _is_treeless(self, row: Row, *, is_alone: bool) -> bool:
-        """For a row with a plot and no photo, which may be the only one of that plot."""
+        """For a row with a plot, which may be the only one of that plot."""
+        if row.photos and not is_alone:
+            return False
         tag = row.text(self._tree_columns[-1]) if self._tree_columns else ""
         sizes = [row.text(column) for it in self.diameters.measurements for column in it.columns]
         species = row.text(self._species_column)
-        if any(_NO_TREES.fullmatch(column_key(cell)) for cell in (tag, species, *sizes)):
+        unfound = [Path(photo.path).name for photo in row.photos if photo.error]
+        if any(_NO_TREES.fullmatch(column_key(cell)) for cell in (tag, species, *sizes, *unfound)):
             return not any(it.in_row(row).stems_cm for it in self.diameters.measurements)
-        if self.diameters.are_filled(row) or column_key(species) not in _NOTHING:
+        if row.photos or self.diameters.are_filled(row) or column_key(species) not in _NOTHING:
             return False
         if not tag:
             return not row.raw(PARENT_ID)  # A repeat group has a row only where there is a tree.
@@ -133,10 +138,13 @@ class Tally:
         rows_of_trees: Sequence[Sequence[Row]],
         plot_rows: Sequence[Row] = (),
         other_sheets: Sequence[Sheet] = (),
+        *,
+        is_written_by_hand: bool = False,
     ) -> None:
         """Give the inventory its plots, and each tree its survey, plot and diameters.
 
         `plot_rows` have no tree. One of the `other_sheets` may list the plots and their areas.
+        If the table `is_written_by_hand`, a row may continue the one above.
         """
         trees, where = inventory.trees, self._headers.where
         if self.surveys:
@@ -144,15 +152,36 @@ class Tally:
             for tree, rows in zip(trees, rows_of_trees, strict=True):
                 tree.survey = self._survey_of(rows)
             self._report_lacking("survey", [tree for tree in trees if not tree.survey])
+        groups: Groups = [*rows_of_trees, *([row] for row in self._in_a_survey(plot_rows))]
         if self.diameters.measurements:
             sizes = [self.diameters.of_tree(rows, self._date_column) for rows in rows_of_trees]
+            if is_written_by_hand:
+                self._flag_loose_stems(sizes, groups)
             self._fill_diameters(trees, _with_leaps_flagged(sizes))
         if self.plots.column:
-            groups = [*rows_of_trees, *([row] for row in self._in_a_survey(plot_rows))]
+            if is_written_by_hand:
+                groups = self._with_places_filled_down(groups, self.plots.column)
             records = [self.plots.record(self._survey_of(rows), rows) for rows in groups]
             records += self._listed_plots(other_sheets, records)
             self._fill_plots(inventory, records)
             self._report_recounts(trees, rows_of_trees)
+
+    def _flag_loose_stems(self, sizes: list[Diameters], groups: Groups) -> None:
+        """A second stem is often written under its tree, with the number not repeated."""
+        for at, row in loose_stems(groups, self._rows, self.diameters.are_filled):
+            if at < len(sizes) and not sizes[at].doubt:
+                doubt = f"line {row.line} may be another stem, but names no tree and is left out"
+                sizes[at] = replace(sizes[at], doubt=doubt)
+
+    def _with_places_filled_down(self, groups: Groups, plot_column: str) -> Groups:
+        for column in self.plots.places.values():
+            if filled := filled_down(groups, self._rows, column, plot_column):
+                groups = filled
+                self._progress.notice(
+                    f"{self._headers.where}: {column} is written only on the first row of each, "
+                    "and is taken to hold for the rows below."
+                )
+        return groups
 
     def _survey_of(self, rows: Sequence[Row]) -> str:
         if not self.surveys:
