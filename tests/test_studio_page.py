@@ -222,7 +222,7 @@ def test_the_demo_opens_with_no_project_and_no_network(browser, tmp_path):
         person.page.get_by_label("Which species is it?").wait_for()
         person.look()
         person.type_name("Furrowed oak")
-        person.go("Results")
+        person.go("Results", "demo-results")
         expect(person.page.locator("main")).to_contain_text("Furrowed oak")
         person.press("Demo of drawn trees")
         person.page.locator(".recent", has_text="Demo of drawn trees").first.click()
@@ -260,12 +260,28 @@ def test_naming_in_a_hurry_and_in_two_tabs(browser, project):
         expect(other.page.locator("#problem")).to_contain_text("another tab")
         assert names_in(address)[second] == "Mango"
 
-        person.go("Groups")
-        shown = len(names_in(address)) + page.locator(".tile").count()
-        for _ in range(3):
-            page.locator("main").press("Enter")
+        # The next tree is slow to come, and the person types on.
+        third, held = person.tree, []
+        page.route("**/screens/name*", lambda route: held.append(route))
+        page.keyboard.type("Mango\n")
+        expect(person.latest).to_contain_text(f"Name {third}")
+        page.keyboard.type("Teak <b>& co</b>\nRed ")
+        held.pop().continue_()
+        page.unroute("**/screens/name*")
         person.look()
-        assert len(names_in(address)) == shown
+        page.keyboard.type("mango")
+        expect(page.get_by_label("Which species is it?")).to_have_value("Red mango")
+        assert names_in(address)[third] == "Mango" and len(names_in(address)) == 3
+
+        page.set_viewport_size({"width": 900, "height": 420})
+        person.go("Groups", "scrolling")
+        in_sight = int(re.search(r"\d+", page.locator("#confirm-group").inner_text())[0])
+        assert 0 < in_sight < page.locator(".tile").count()
+        page.locator("#confirm-group").focus()
+        for _ in range(3):
+            page.keyboard.down("Enter")  # It is held.
+            person.look()
+        assert len(names_in(address)) == 3 + in_sight
 
 
 def test_making_trees_and_lining_up_a_sheet(browser, project, tmp_path):

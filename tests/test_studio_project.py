@@ -4,9 +4,11 @@ import os
 import random
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from datetime import timedelta
 
+import msgspec
 import openpyxl
 import pytest
 from studio_support import (
@@ -33,7 +35,7 @@ from barkid.studio.edits import StaleError
 from barkid.studio.name_edits import AnswerCheck, Name, RenameSpecies
 from barkid.studio.pictures import picture
 from barkid.studio.plot_edits import SetEmptyPlot, SetPlotArea
-from barkid.studio.previews import PreviewPhotos, PreviewSheet, accept_pairs
+from barkid.studio.previews import PreviewPhotos, PreviewSheet, accept, accept_pairs
 from barkid.studio.session import Session
 from barkid.studio.tasks import Export, FindPhotos, UseModel
 from barkid.studio.tree_edits import BARK_CHANGED, Describe, LeaveOut, Merge, MovePhotos, Split
@@ -148,6 +150,44 @@ def test_trees_with_different_names_are_not_merged(studio):
     name(studio, 1, "Mango")
     with pytest.raises(DataError, match="different names"):
         studio.take(Merge(list(map(seen, studio.project.in_survey()[:2]))).step)
+
+
+def test_moving_a_trees_last_photos_loses_no_name(studio):
+    name(studio, 0, "Teak")
+    name(studio, 1, "Mango")
+    first, second, third = studio.project.in_survey()[:3]
+    with pytest.raises(DataError, match="different names"):
+        studio.take(MovePhotos(seen(first), first.photos, seen(second)).step)
+    studio.take(MovePhotos(seen(first), first.photos, seen(third)).step)
+    assert [it.species for it in studio.project.in_survey()[:2]] == ["Mango", "Teak"]
+
+
+def test_photos_that_go_before_they_are_read_hold_up_only_their_tree(studio, tmp_path):
+    studio.set_reading(is_on=False)
+    roll = draw_roll(tmp_path / "card", TAUGHT[:2], first=2001, first_tree=50)
+    job = finish(studio, PreviewPhotos(str(roll)))
+    roll = roll.rename(tmp_path / "copied")
+    (roll / "IMG_2006.jpg").unlink()
+    accept(studio, job.shown.id, "later")
+    settle(studio)
+    assert add(studio, roll).words == ["Nothing is new."]
+    [waiting] = screens.trees_screen(studio, {"filter": "warned", "search": "2004"})["trees"]
+    assert waiting.state == "waiting" and "IMG_2006.jpg: it went missing" in waiting.warnings[0]
+    studio.take(Split(seen(waiting), [waiting.photos[-1].id], is_left_out=True).step)
+    settle(studio)
+    assert not studio.lost_photos()
+    assert all(map(studio.learner.is_ready, studio.project.in_survey()))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such names")
+def test_damaged_photos_and_names_that_are_not_text_reach_the_results(studio, tmp_path):
+    save_photo(drawn("plated", 50, 0), tmp_path / "odd" / os.fsdecode(b"caf\xe9.jpg"))
+    write_text(tmp_path / "odd" / os.fsdecode(b"\xff.jpg"), "not a photo")
+    assert add(studio, tmp_path / "odd").trees == 2
+    trees = msgspec.to_builtins(screens.trees_screen(studio, {}))["trees"][12:]
+    assert [it["state"] for it in trees] == ["unfamiliar", "no photo"]
+    assert msgspec.json.encode([trees, screens.results_screen(studio, {})])
+    assert len(read_csv(exported(studio))) == 14
 
 
 def test_a_burst_of_two_trees_is_split_and_undone_with_its_addition(studio, tmp_path):

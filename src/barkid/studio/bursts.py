@@ -12,7 +12,14 @@ from barkid.learning.bark_changes import BarkChanges
 from barkid.model.results import Status
 from barkid.model.runtime import Prediction
 from barkid.studio.learner import Learner
-from barkid.studio.tree_edits import BARK_CHANGED, LIKE_THE_LAST, TWO_BARKS, is_recorded, part_of
+from barkid.studio.tree_edits import (
+    BARK_CHANGED,
+    LIKE_THE_LAST,
+    TWO_BARKS,
+    is_recorded,
+    part_of,
+    warned,
+)
 from barkid.survey.bursts import LONGEST_PAUSE_AT_A_TREE
 
 MOST_AT_ONCE = 500
@@ -43,14 +50,14 @@ class _Settler:
         seen = self._predictions(burst.photos)
         starts, first = self._changes.starts(seen), replace(burst, may_split=False)
         if starts and (burst.species or burst.tag or is_recorded(burst)):
-            return [_warned(first, TWO_BARKS)]  # Nothing says which part the person meant.
+            return [warned(first, TWO_BARKS)]  # Nothing says which part the person meant.
         pieces = [burst.photos[start:end] for start, end in pairwise([0, *starts, None])]
         first = replace(first, photos=pieces[0])
         if previous and self._may_be_one(previous, seen[: len(pieces[0])]):
-            first = _warned(first, LIKE_THE_LAST)
+            first = warned(first, LIKE_THE_LAST)
         # A part that is split off later comes earlier, so the last is made first.
         parts = [part_of(first, next(self._new_ids), it) for it in reversed(pieces[1:])]
-        return [first, *(_warned(it, BARK_CHANGED) for it in reversed(parts))]
+        return [first, *(warned(it, BARK_CHANGED) for it in reversed(parts))]
 
     def _may_be_one(self, previous: TreeRecord, seen: Sequence[Prediction]) -> bool:
         if previous.grouping != Grouping.GUESS or not self._learner.has_read(previous):
@@ -66,7 +73,3 @@ class _Settler:
             replace(read.get(it, unreadable), metadata=self._project.photos[it].metadata)
             for it in photos
         ]
-
-
-def _warned(tree: TreeRecord, warning: str) -> TreeRecord:
-    return replace(tree, warnings=(*tree.warnings, warning))

@@ -17,6 +17,8 @@ PROMISED_ACCURACY = 0.98
 
 
 class CheckView(msgspec.Struct):
+    """How far the check has come."""
+
     size: int
     answered: int
     words: list[str]
@@ -39,10 +41,12 @@ def draw_check(project: Project, advice: Advice, size: int) -> Step:
 
 
 def next_to_check(project: Project) -> TreeRecord | None:
+    """None once the whole sample has been answered."""
     return next((project.trees[it.tree] for it in _sample(project) if it.answer is None), None)
 
 
 def view_check(project: Project) -> CheckView | None:
+    """None if no sample has been drawn."""
     if not (sample := _sample(project)):
         return None
     answered = [it for it in sample if it.answer is not None]

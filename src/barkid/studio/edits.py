@@ -1,13 +1,13 @@
 """What every change to a project has in common: it names the trees as the person saw them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from barkid.errors import BarkidError, DataError
 from barkid.inventory.project.project import Project, Step
 from barkid.inventory.project.records import TreeRecord
-from barkid.text import count, tidy
+from barkid.text import count, fold, tidy
 
 LONGEST_TEXT = 200
 LONGEST_NOTE = 10_000
@@ -30,6 +30,17 @@ class Edit(msgspec.Struct, frozen=True, tag=True, tag_field="edit"):
     def step(self, project: Project) -> Step:
         """What it comes to in this project. It changes nothing itself."""
         raise NotImplementedError
+
+
+class Spellings:
+    """Another case or spacing must not make a second species, plot or survey."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._first = {fold(it): it for it in sorted(set(known), reverse=True)}
+
+    def of(self, text: str) -> str:
+        """As it was spelt before, if it was."""
+        return self._first.setdefault(fold(text), text)
 
 
 def current(project: Project, seen: Seen) -> TreeRecord:

@@ -1,4 +1,4 @@
-"""The changes that give trees names. Only these ever write a tree's `species`."""
+"""The changes that give trees names. Each is a person's own act, and never barkid's."""
 
 from msgspec.structs import replace
 
@@ -9,13 +9,13 @@ from barkid.inventory.trees import is_species_name
 from barkid.studio.edits import (
     Edit,
     Seen,
+    Spellings,
     StaleError,
     all_current,
     current,
     titles_of,
     typed_text,
 )
-from barkid.text import fold
 
 
 class Name(Edit, frozen=True):
@@ -32,7 +32,7 @@ class Name(Edit, frozen=True):
         which = titles_of(project, trees)
         description = f"Name {which} as {species}" if species else f"Take the name from {which}"
         odd = [replace(current(project, it), is_odd=True) for it in self.odd]
-        return Step(description, odd + [_named(tree, species) for tree in trees])
+        return Step(description, odd + [named(tree, species) for tree in trees])
 
 
 class Skip(Edit, frozen=True):
@@ -42,7 +42,7 @@ class Skip(Edit, frozen=True):
 
     def step(self, project: Project) -> Step:
         tree = current(project, self.tree)
-        return Step(f"Skip {project.title_of(tree)}", [replace(tree, is_skipped=True)])
+        return Step(f"Skip {project.title_of(tree)}", [_skipped(tree)])
 
 
 class KeepName(Edit, frozen=True):
@@ -96,19 +96,23 @@ class AnswerCheck(Edit, frozen=True):
         answered = tuple(replace(it, answer=species) if it.tree == tree.id else it for it in check)
         return Step(
             f"Check {project.title_of(tree)}",
-            [_named(tree, species) if species else replace(tree, is_skipped=True)],
+            [named(tree, species) if species else _skipped(tree)],
             settings=replace(project.settings, check=answered),
         )
 
 
-def _named(tree: TreeRecord, species: str) -> TreeRecord:
-    return replace(tree, species=species, is_name_checked=False, is_skipped=False, is_odd=False)
+def named(tree: TreeRecord, species: str) -> TreeRecord:
+    """With this name, and none of the marks that it had on the way to one."""
+    marks = ("is_named_by_row", "is_name_checked", "is_skipped", "is_odd")
+    return replace(tree, species=species, **dict.fromkeys(marks, False))
+
+
+def _skipped(tree: TreeRecord) -> TreeRecord:
+    return replace(tree, is_skipped=not tree.species)
 
 
 def _as_spelt_in(project: Project, typed: str, apart_from: str = "") -> str:
-    """Another case or spacing must not make a second species."""
     name = typed_text(typed, "name")
     if not is_species_name(name):
         raise DataError(f"“{name}” is not a species. If you don't know the tree, skip it.")
-    known = {tree.species for tree in project.trees.values()} - {apart_from}
-    return next((it for it in sorted(known) if fold(it) == fold(name)), name)
+    return Spellings({tree.species for tree in project.trees.values()} - {apart_from}).of(name)

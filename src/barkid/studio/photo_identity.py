@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from barkid.inventory.project.photo_files import at_path, hash_of, is_in_place
+from barkid.inventory.project.photo_files import at_path, hash_of, is_in_place, is_same
 from barkid.inventory.project.records import PhotoRecord
 from barkid.photos.finder import absolute
 from barkid.photos.photo import Photo
@@ -15,6 +15,8 @@ from barkid.progress import Progress
 
 @dataclass
 class Registered:
+    """What `register` made of the photos."""
+
     ids: dict[str, int] = field(default_factory=dict)
     """By the path under which each photo arrived."""
     changed: dict[int, PhotoRecord] = field(default_factory=dict)
@@ -60,7 +62,7 @@ class _Registry:
             record = self._records[id]
             if not record.hash and is_in_place(record):
                 record = self._records[id] = replace(record, hash=hash_of(record.path))
-            if record.hash == file.hash:
+            if is_same(record, file):
                 return record
         return None
 

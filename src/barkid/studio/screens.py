@@ -10,11 +10,11 @@ from typing import TypeAlias
 from barkid.gathering.regions import regions
 from barkid.inventory.project.project import Project
 from barkid.inventory.project.records import TreeRecord
-from barkid.inventory.trees import Inventory
 from barkid.photos.finder import is_hidden, is_photo_name
-from barkid.studio.alignment import trees_to_align
+from barkid.studio.alignment import TallySheet, trees_to_align
 from barkid.studio.checking import next_to_check, view_check
 from barkid.studio.results import RESULTS_FOLDER, Results
+from barkid.studio.row_matching import last_sheet_row
 from barkid.studio.stored_basis import chosen_backbone
 from barkid.studio.views import Viewer, view_row
 from barkid.studio.workspace import Workspace
@@ -22,7 +22,6 @@ from barkid.text import fold
 
 TREES_ON_A_PAGE = 50
 TREES_TO_CONFIRM = 60
-"""No more are confirmed at once, since a person must have seen each."""
 MOST_GROUPS = 200
 MOST_ALIKE = 3
 MOST_DOUBTS = 20
@@ -32,10 +31,12 @@ Screen: TypeAlias = dict[str, object]
 
 
 def add_screen(workspace: Workspace, _: Parameters) -> Screen:
+    """What has been added, and what else could be."""
     with workspace.lock:
         basis = workspace.learner.basis
         return {
             "sources": workspace.sources if workspace.project.trees else [],
+            "trees": len(workspace.project.in_survey()),
             "has_photos_of_its_own": _may_hold_photos(workspace.folder),
             "surveys": _surveys(workspace.project),
             "model": basis.model.card.name if basis and basis.model else None,
@@ -45,27 +46,32 @@ def add_screen(workspace: Workspace, _: Parameters) -> Screen:
 
 
 def align_screen(workspace: Workspace, parameters: Parameters) -> Screen:
+    """The waiting sheet's rows, and the trees of `survey` that they may belong to."""
     with workspace.lock:
         task, surveys = workspace.task, _surveys(workspace.project)
-        if not (task and isinstance(task.kept, Inventory) and surveys):
+        if not (task and isinstance(task.kept, TallySheet) and surveys):
             return {"task": None}
         survey = parameters["survey"] if parameters.get("survey") in surveys else surveys[-1]
+        trees = trees_to_align(workspace.project, task.kept, survey)
+        is_correction = any(map(last_sheet_row, trees))
         return {
             "task": task.shown.id,
             "survey": survey,
             "surveys": surveys,
-            "trees": Viewer(workspace).trees(trees_to_align(workspace.project, survey)),
-            "rows": list(map(view_row, task.kept.trees)),
+            "trees": Viewer(workspace).trees(trees),
+            "had_no_row": [it.id for it in trees if is_correction and not last_sheet_row(it)],
+            "rows": list(map(view_row, task.kept.inventory.trees)),
         }
 
 
 def trees_screen(workspace: Workspace, parameters: Parameters) -> Screen:
+    """One `page` of the trees that pass `filter` and `search`."""
     with workspace.lock:
         viewer, project = Viewer(workspace), workspace.project
         counted = viewer.advice.trees
         filters = {
             "": counted,
-            "warned": [it for it in counted if _has_warning(project, it)],
+            "warned": [it for it in counted if viewer.warnings(it)],
             "unnamed": [it for it in counted if not it.species],
             "unmeasured": [it for it in counted if not it.diameters_cm],
             "left out": [it for it in project.in_order() if it.is_left_out],
@@ -85,6 +91,7 @@ def trees_screen(workspace: Workspace, parameters: Parameters) -> Screen:
 
 
 def name_screen(workspace: Workspace, parameters: Parameters) -> Screen:
+    """The `tree` that is asked for, or else the one to name next."""
     with workspace.lock:
         viewer = Viewer(workspace)
         advice = viewer.advice
@@ -94,11 +101,13 @@ def name_screen(workspace: Workspace, parameters: Parameters) -> Screen:
             "tree": viewer.tree(tree) if tree else None,
             "alike": viewer.trees(advice.most_alike(tree, MOST_ALIKE)) if tree else [],
             "skipped": sum(it.is_skipped for it in advice.trees),
+            "unready": None if tree else viewer.unready(),
             "vocabulary": viewer.vocabulary(),
         }
 
 
 def groups_screen(workspace: Workspace, parameters: Parameters) -> Screen:
+    """The groups, with the one that starts with `tree` open, or else the largest."""
     with workspace.lock:
         viewer = Viewer(workspace)
         groups = viewer.advice.groups_to_confirm()
@@ -121,6 +130,7 @@ def groups_screen(workspace: Workspace, parameters: Parameters) -> Screen:
 
 
 def check_screen(workspace: Workspace, _: Parameters) -> Screen:
+    """The random check, the names that look wrong, and the species so far."""
     with workspace.lock:
         viewer, tree = Viewer(workspace), next_to_check(workspace.project)
         trees = viewer.advice.trees
@@ -140,6 +150,7 @@ def check_screen(workspace: Workspace, _: Parameters) -> Screen:
 
 
 def results_screen(workspace: Workspace, _: Parameters) -> Screen:
+    """The stand tables, and the plots that they rest on."""
     with workspace.lock:
         project, results = workspace.project, Results(workspace)
         occupied = {(it.survey, it.plot) for it in project.in_survey()}
@@ -183,10 +194,6 @@ def _may_hold_photos(folder: Path) -> bool:
             for it in entries
             if not is_hidden(it.name)
         )
-
-
-def _has_warning(project: Project, tree: TreeRecord) -> bool:
-    return bool(tree.warnings) or any(project.photos[it].error for it in tree.photos)
 
 
 def _words_of(viewer: Viewer, tree: TreeRecord) -> str:

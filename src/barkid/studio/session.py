@@ -82,6 +82,7 @@ class Session:
         return self.open(folder, may_create=True)
 
     def open_demo(self, parent: PathLike) -> Workspace:
+        """It is made in `parent` the first time."""
         with self._lock:
             workspace = self.open(Path(parent) / demo.NAME, may_create=True)
             if not workspace.project.trees:
@@ -89,6 +90,7 @@ class Session:
         return workspace
 
     def close(self) -> None:
+        """Close the open project, if there is one."""
         with self._lock:
             if workspace := self._workspace:
                 self._workspace = None
@@ -101,10 +103,12 @@ class Session:
         return workspace
 
     def status(self) -> ProjectStatus | None:
+        """None while no project is open."""
         with self._lock:
             return _status_of(self._workspace) if self._workspace else None
 
     def start_screen(self) -> dict[str, object]:
+        """Where a new project would go, and the latest ones."""
         recent = [Path(it) for it in self._recent() if project_file(Path(it))]
         return {
             "home": encodable(str(platformdirs.user_documents_path() / "barkid")),
@@ -138,7 +142,7 @@ def _status_of(workspace: Workspace) -> ProjectStatus:
             trees=len(project.trees),
             has_backbone=workspace.learner.basis is not None,
             unread=len(workspace.unread_photos()),
-            lost=len(workspace.lost),
+            lost=len(workspace.lost_photos()),
             undo=project.step_to_undo(),
             redo=project.step_to_redo(),
             reading=workspace.reading.shown if workspace.reading else None,

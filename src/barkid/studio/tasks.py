@@ -24,6 +24,8 @@ GATHERED_FOLDER = ".gathered-photos"
 
 
 class Export(Task, frozen=True):
+    """Writes the results into a new file beside the project."""
+
     title = "Saving the results"
     format: Literal["xlsx", "html", "csv", "kml", "geojson", "jsonl", "dwca"]
     without_positions: bool = False
@@ -33,7 +35,8 @@ class Export(Task, frozen=True):
         suffix = next(it for it, format in FORMAT_OF_SUFFIX.items() if format == self.format)
         path = new_result(workspace, "inventory", suffix)
         with workspace.lock:
-            results, unread = Results(workspace), len(workspace.unread_photos())
+            results = Results(workspace)
+            unread = sum(map(workspace.learner.is_unread, workspace.project.photos_in_use()))
         if unread:
             progress.notice(f"{count(unread, 'photo')} had not been read yet. Save it again later.")
         with_positions = not self.without_positions
@@ -109,6 +112,8 @@ class GatherModel(Task, frozen=True):
 
 
 class UseModel(Task, frozen=True):
+    """The suggestions then know the species of this model file too."""
+
     title = "Opening the model"
     path: str
 
@@ -133,12 +138,14 @@ class UseBackbone(Task, frozen=True):
 
 
 class FindPhotos(Task, frozen=True):
+    """Looks under `folder` for the photos that have gone missing."""
+
     title = "Looking for the photos"
     folder: str
 
     def run(self, workspace: Workspace, progress: Progress) -> Finished:
         with workspace.lock:
-            lost = list(workspace.lost.values())
+            lost = workspace.lost_photos()
         listing = list_files([self.folder])
         paths = [it.path for it in (*listing.photos, *photos_in_zips(listing))]
         found = find_again(lost, paths, progress)

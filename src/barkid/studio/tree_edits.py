@@ -14,16 +14,20 @@ from barkid.studio.edits import (
     LONGEST_NOTE,
     Edit,
     Seen,
+    Spellings,
     all_current,
     current,
     titles_of,
     typed_text,
 )
+from barkid.studio.name_edits import named
+from barkid.studio.plot_edits import plots_following
+from barkid.survey.bursts import MAY_BE_ONE_TREE, SPLIT_OFF
 from barkid.text import count, some
 
-BARK_CHANGED = "the bark changed, so it was split from the tree before it"
+BARK_CHANGED = f"{SPLIT_OFF} the tree before it"
 TWO_BARKS = "its photos seem to show more than one tree"
-LIKE_THE_LAST = "it may be the same tree as the one before it"
+LIKE_THE_LAST = f"{MAY_BE_ONE_TREE} the one before it"
 _ABOUT_GROUPING = (BARK_CHANGED, TWO_BARKS, LIKE_THE_LAST)
 # Merging keeps one value of each, so the trees must not differ in them.
 _SINGLE_VALUES = {
@@ -55,12 +59,20 @@ class Describe(Edit, frozen=True):
             fields["notes"] = typed_text(self.notes, "note", LONGEST_NOTE)
         if fields.get("survey") == "":
             raise DataError("A survey needs a name.")
+        ids = {tree.id for tree in trees}
+        for name in fields.keys() & {"survey", "plot"}:
+            others = (getattr(it, name) for it in project.trees.values() if it.id not in ids)
+            fields[name] = Spellings(others).of(fields[name])
         changed = [replace(tree, **fields) for tree in trees]
         words = [*fields]
         if self.diameter is not None:
             changed = [_measured(tree, typed_text(self.diameter, "diameter")) for tree in changed]
             words.append("diameter")
-        return Step(f"Change the {' and '.join(words)} of {titles_of(project, trees)}", changed)
+        return Step(
+            f"Change the {' and '.join(words)} of {titles_of(project, trees)}",
+            changed,
+            settings=plots_following(project, changed),
+        )
 
 
 class LeaveOut(Edit, frozen=True):
@@ -101,6 +113,8 @@ class Split(Edit, frozen=True):
 
 
 class MovePhotos(Edit, frozen=True):
+    """A tree that is left with no photo is gone, unless a person wrote it down."""
+
     tree: Seen
     photos: list[int]
     to: Seen
@@ -110,27 +124,25 @@ class MovePhotos(Edit, frozen=True):
         if source.id == target.id:
             raise DataError("Those photos are in that tree already.")
         taken, kept = _divided(source, self.photos)
-        stays = bool(kept) or is_recorded(source)
-        return Step(
-            f"Move {count(len(taken), 'photo')} to {project.title_of(target)}",
-            [regrouped(target, (*target.photos, *taken))] + [regrouped(source, kept)] * stays,
-            removed=[] if stays else [source.id],
-        )
+        description = f"Move {count(len(taken), 'photo')} to {project.title_of(target)}"
+        grown = regrouped(target, (*target.photos, *taken))
+        if kept or is_recorded(source):
+            return Step(description, [grown, regrouped(source, kept)])
+        _require_alike(project, [source, target], "species")
+        return Step(description, [_with_name_of(grown, [target, source])], removed=[source.id])
 
 
 class Merge(Edit, frozen=True):
+    """The first of the trees takes the others' photos, and all that was recorded of them."""
+
     trees: list[Seen]
 
     def step(self, project: Project) -> Step:
         trees = all_current(project, self.trees)
         if len(trees) < 2:
             raise DataError("Tick at least two trees to merge them.")
-        for field, plural in _SINGLE_VALUES.items():
-            if len({getattr(tree, field) for tree in trees} - {"", ()}) > 1:
-                raise DataError(
-                    f"{some(project.title_of(it) for it in trees)} have different {plural}. "
-                    "If they are one tree, clear those that are wrong, and merge again."
-                )
+        for field in _SINGLE_VALUES:
+            _require_alike(project, trees, field)
         return Step(
             f"Merge {titles_of(project, trees)}",
             [_merged(trees)],
@@ -170,12 +182,18 @@ def regrouped(tree: TreeRecord, photos: Sequence[int]) -> TreeRecord:
     )
 
 
+def warned(tree: TreeRecord, warning: str) -> TreeRecord:
+    """With this warning, once."""
+    return replace(tree, warnings=tuple(dict.fromkeys([*tree.warnings, warning])))
+
+
 def _measured(tree: TreeRecord, typed: str) -> TreeRecord:
     diameters = parse_diameters(typed)
     if diameters.doubt and not diameters.stems_cm:
         raise DataError(f"The diameter was not saved: {diameters.doubt}.")
     warnings = [it for it in tree.warnings if not it.startswith(CHECK_DIAMETER)]
-    warnings += [f"{CHECK_DIAMETER}: {diameters.doubt}"] * bool(diameters.doubt)
+    if diameters.doubt:
+        warnings.append(f"{CHECK_DIAMETER}: {diameters.doubt}")
     return replace(tree, diameters_cm=diameters.stems_cm, warnings=tuple(warnings))
 
 
@@ -185,6 +203,22 @@ def _divided(tree: TreeRecord, photos: Sequence[int]) -> tuple[list[int], list[i
     if not taken or len(taken) != len(set(photos)):
         raise DataError("Tick one photo or more, all of one tree.")
     return taken, [it for it in tree.photos if it not in photos]
+
+
+def _require_alike(project: Project, trees: Sequence[TreeRecord], field: str) -> None:
+    if len({getattr(tree, field) for tree in trees} - {"", ()}) > 1:
+        raise DataError(
+            f"{some(map(project.title_of, trees))} have different {_SINGLE_VALUES[field]}. "
+            "If they are one tree, clear those that are wrong, and try again."
+        )
+
+
+def _with_name_of(tree: TreeRecord, parts: Sequence[TreeRecord]) -> TreeRecord:
+    """The name that some of its `parts` have."""
+    if not (with_name := [it for it in parts if it.species]):
+        return tree
+    is_by_row = all(it.is_named_by_row for it in with_name)
+    return replace(named(tree, with_name[0].species), is_named_by_row=is_by_row)
 
 
 def _merged(trees: Sequence[TreeRecord]) -> TreeRecord:
@@ -201,4 +235,5 @@ def _merged(trees: Sequence[TreeRecord]) -> TreeRecord:
         columns={name: cell for it in reversed(trees) for name, cell in it.columns.items() if cell},
         **{field: first(field) for field in fields},
     )
+    merged = _with_name_of(merged, trees)
     return regrouped(merged, [photo for tree in trees for photo in tree.photos])

@@ -15,6 +15,7 @@ from barkid.studio.workspace import Workspace
 from barkid.text import encodable
 
 SHORTLIST = 3
+GONE_UNREAD = "it went missing before it was read, so find it or leave it out"
 
 
 class PhotoView(msgspec.Struct):
@@ -73,12 +74,11 @@ class Viewer:
 
     def __init__(self, workspace: Workspace) -> None:
         self.project, self.learner = workspace.project, workspace.learner
-        self.advice = self.learner.advice()
+        self.advice, self._lost = self.learner.advice(), workspace.lost
 
     def tree(self, tree: TreeRecord, *, hides_suggestion: bool = False) -> TreeView:
         photos = [self.project.photos[it] for it in tree.photos]
         times = [it.metadata.taken_at for it in photos if it.metadata.taken_at]
-        failures = [f"{Path(it.path).name}: {it.error}" for it in photos if it.error]
         return TreeView(
             id=tree.id,
             version=tree.version,
@@ -94,8 +94,17 @@ class Viewer:
             notes=tree.notes,
             recorded_species=tree.recorded_species,
             taken_at=min(times, default=tree.date),
-            warnings=[*tree.warnings, *map(encodable, failures)],
+            warnings=self.warnings(tree),
         )
+
+    def warnings(self, tree: TreeRecord) -> list[str]:
+        """Its own, and one for each photo that failed or that it waits for in vain."""
+        warnings = list(tree.warnings)
+        for photo in map(self.project.photos.__getitem__, tree.photos):
+            is_awaited = photo.id in self._lost and self.learner.is_unread(photo)
+            if problem := GONE_UNREAD if is_awaited else photo.error:
+                warnings.append(encodable(f"{Path(photo.path).name}: {problem}"))
+        return warnings
 
     def trees(self, trees: Iterable[TreeRecord]) -> list[TreeView]:
         return [self.tree(it) for it in trees]
@@ -105,9 +114,14 @@ class Viewer:
         return next(iter(self.trees(self.advice.most_alike(tree, 1, species))), None)
 
     def tally(self) -> dict[str, int]:
+        """How many trees count, and how many of them a person and barkid have named."""
         trees = self.advice.trees
         named = sum(bool(it.species) for it in trees)
         return {"trees": len(trees), "named": named, "identified": len(self.advice.identified)}
+
+    def unready(self) -> int:
+        """How many trees with no name cannot be asked for yet."""
+        return sum(not (it.species or self.learner.is_ready(it)) for it in self.advice.trees)
 
     def vocabulary(self) -> dict[str, object]:
         """The names that a species picker offers."""
@@ -144,7 +158,9 @@ def _diameter(stems_cm: Sequence[float]) -> str:
 
 def _photo(photo: PhotoRecord) -> PhotoView:
     is_read = bool(photo.read_by)
-    warnings = [*photo.warnings, *["no bark"] * (is_read and not photo.bark)]
+    warnings = list(photo.warnings)
+    if is_read and not photo.bark:
+        warnings.append("no bark")
     return PhotoView(
         photo.id,
         (photo.hash or "")[:8],

@@ -22,6 +22,7 @@ from barkid.studio.learner import FORGOTTEN_SPACE, Learner
 from barkid.studio.reading import read_photos
 from barkid.studio.stored_basis import Properties, chosen_backbone, fetch_backbone, stored_basis
 from barkid.suggesting.basis import Basis
+from barkid.text import encodable
 
 SECONDS_TO_STOP = 10
 _SOURCES = "sources"
@@ -90,6 +91,7 @@ class Workspace:
         return trees
 
     def start_task(self, kind: str, title: str, work: Callable[[Progress], Finished]) -> Job:
+        """It takes the place of the last task, which must have ended."""
         with self.lock:
             if self.task and self.task.is_running:
                 raise DataError(f"Wait for “{self.task.shown.title}” to end, or cancel it.")
@@ -115,6 +117,7 @@ class Workspace:
         return msgspec.json.decode(self.project.get(_SOURCES) or b"[]", type=list[str])
 
     def remember_source(self, source: str) -> None:
+        """Make it the latest of `sources`."""
         others = [it for it in self.sources if it != source]
         self.project.put({_SOURCES: msgspec.json.encode([*others, source])})
 
@@ -132,7 +135,13 @@ class Workspace:
         photos = filter(self.learner.is_unread, self.project.photos_in_use())
         return [it for it in photos if it.id not in self.lost]
 
+    def lost_photos(self) -> list[PhotoRecord]:
+        """Those of `lost` that are still in a tree that counts."""
+        in_use = self.project.photos_in_use() if self.lost else []
+        return [it for it in in_use if it.id in self.lost]
+
     def set_reading(self, *, is_on: bool) -> None:
+        """Pause the reading, or go on with it."""
         with self.lock:
             self._is_paused = not is_on
             if is_on:
@@ -166,7 +175,9 @@ class Workspace:
 
     def _read_if_needed(self, changed: Sequence[int]) -> None:
         trees = (self.project.trees[it] for it in changed if it in self.project.trees)
-        waiting = [it for it in trees if not (it.is_left_out or self.learner.is_ready(it))]
+        waiting = [it for it in trees if not it.is_left_out]
+        if self.learner.has_space:
+            waiting = [it for it in waiting if not self.learner.is_ready(it)]
         is_queued = self.reading and self.reading.is_running
         if any(not (is_queued and self._queued.issuperset(it.photos)) for it in waiting):
             self.keep_reading()
@@ -181,13 +192,19 @@ class Workspace:
             unread, name = self.unread_photos(), chosen_backbone(self.project)
         if unread and not self.learner.basis:
             basis, properties = fetch_backbone(name, progress)
-            progress.status("Reading photos")  # A person may have chosen another meanwhile.
             with self.lock:
+                progress.status("Reading photos")  # It stops here if a person chose another.
                 self._set_basis(basis, properties)
         if self.learner.basis:
             lost = read_photos(self.project, self.learner, unread, self.lock, progress)
             with self.lock:
+                progress.status("Reading photos")
                 self.lost |= {it.id: it for it in lost}
+                self._queued = set()
+                # An undo may have brought back a tree after this job had passed it by.
+                bursts = (it for it in self.project.in_survey() if it.may_split)
+                if self.unread_photos() or any(map(self.learner.has_read, bursts)):
+                    self.keep_reading()
         return Finished()
 
     def _set_basis(self, basis: Basis, properties: Properties) -> None:
@@ -199,4 +216,7 @@ class Workspace:
         if self.project.get(photo_files.FOLDER) != folder:
             with suppress(BarkidError):  # A project on a full disk must still open.
                 self.project.put_photos(photo_files.moved_with_project(self.project))
-                self.project.put({photo_files.FOLDER: folder})
+                moved = photo_files.paths_after_move(self.project, self.sources)
+                moved = {old: encodable(it) for old, it in moved.items() if Path(it).exists()}
+                sources = msgspec.json.encode([moved.get(it, it) for it in self.sources])
+                self.project.put({photo_files.FOLDER: folder, _SOURCES: sources})

@@ -45,6 +45,13 @@ def is_in_place(photo: PhotoRecord) -> bool:
     return now.modified_ns == photo.modified_ns or photo.hash in (None, hash_of(photo.path))
 
 
+def is_same(photo: PhotoRecord, file: PhotoRecord) -> bool:
+    """For a file of the photo's size. A photo that was never read has no hash, only its name."""
+    if photo.hash:
+        return photo.hash == file.hash
+    return Path(photo.path).name == Path(file.path).name
+
+
 def lost_photos(photos: Iterable[PhotoRecord]) -> list[PhotoRecord]:
     """Those that were there once, and are not there now."""
     return [photo for photo in photos if photo.size is not None and not is_in_place(photo)]
@@ -52,25 +59,27 @@ def lost_photos(photos: Iterable[PhotoRecord]) -> list[PhotoRecord]:
 
 def moved_with_project(project: Project) -> list[PhotoRecord]:
     """The photos that have moved as the project's own folder has, with their new paths."""
+    photos = list(project.photos.values())
+    paths = paths_after_move(project, [it.path for it in photos])
+    moved = [replace(it, path=paths[it.path]) for it in photos if it.path in paths]
+    return [at_path(it, it.path) for it in moved if is_in_place(it)]
+
+
+def paths_after_move(project: Project, paths: Iterable[str]) -> dict[str, str]:
+    """Where each would be if it had moved with the project. Empty if that has not moved."""
     now = absolute(project.path).parent
     before = os.fsdecode(project.get(FOLDER) or os.fsencode(now))
-    if before == str(now):
-        return []
-    moved = []
-    for photo in project.photos.values():
+    moved = {}
+    for path in paths if before != str(now) else ():
         with suppress(ValueError):  # On another Windows drive.
-            there = replace(photo, path=str(absolute(now / os.path.relpath(photo.path, before))))
-            moved += [at_path(photo, there.path)] if is_in_place(there) else []
+            moved[path] = str(absolute(now / os.path.relpath(path, before)))
     return moved
 
 
 def find_again(
     lost: Sequence[PhotoRecord], paths: Sequence[str], progress: Progress
 ) -> list[PhotoRecord]:
-    """Those of `lost` whose content is at one of `paths`, under any name, with their new paths.
-
-    A photo that was never read has no hash yet, so it goes by its name and size.
-    """
+    """Those of `lost` whose content is at one of `paths`, under any name, with their new paths."""
     by_size = defaultdict(list)
     for photo in lost:
         by_size[photo.size].append(photo)
@@ -80,7 +89,6 @@ def find_again(
         wanted = [it for it in by_size[file.size] if it.id not in found]
         content = hash_of(path) if wanted else None
         for photo in wanted:
-            has_its_name = Path(photo.path).name == Path(path).name
-            if photo.hash == content if photo.hash else has_its_name:
+            if is_same(photo, replace(file, hash=content)):
                 found[photo.id] = at_path(photo, file.path)
     return list(found.values())

@@ -27,6 +27,22 @@ class PhotoRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     metadata: Metadata = Metadata()
 
 
+class RowRecord(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a row said when it was taken, so that adding it again undoes no edit made since."""
+
+    source: str
+    """The field sheet's path. Empty for the phone app."""
+    identifier: str | None = None
+    revision: int = 0
+    photos: tuple[int, ...] = ()
+    species: str = ""
+    survey: str = ""
+    plot: str = ""
+    tag: str = ""
+    diameters_cm: tuple[float, ...] = ()
+    notes: str = ""
+
+
 class TreeRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     """One tree, as a person has left it. It never holds a suggestion."""
 
@@ -34,8 +50,8 @@ class TreeRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     order: tuple[int, ...]
     """Its place in the list. A part that is split off gets its tree's order and one number more."""
     photos: tuple[int, ...] = ()
-    rows: tuple[int, ...] = ()
-    """A checksum of each row that it was given, from a field sheet or a phone's export."""
+    rows: tuple[RowRecord, ...] = ()
+    """Those that it was given, from field sheets and phones' exports."""
     grouping: Grouping | None = None
     may_split: bool = False
     """It is a burst that will be split where its bark changes, once its photos are read."""
@@ -43,6 +59,8 @@ class TreeRecord(msgspec.Struct, frozen=True, omit_defaults=True):
 
     species: str = ""
     """The name that a person confirmed."""
+    is_named_by_row: bool = False
+    """The name came with a row, so a later version of that row may change it."""
     is_name_checked: bool = False
     """A person was told that the name looks wrong, and kept it."""
     is_skipped: bool = False
@@ -87,6 +105,8 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
     """They only give areas: one counts while a tree stands in it, or if it is listed as empty."""
     empty_plots: tuple[Plot, ...] = ()
     understood_columns: tuple[str, ...] = ()
+    deleted_on_phones: dict[str, int] = {}
+    """The revision that deleted each such tree, so that an older export cannot bring it back."""
     check: tuple[CheckedAnswer, ...] = ()
     check_population: int = 0
     """How many answers the check was drawn from."""

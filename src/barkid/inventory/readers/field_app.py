@@ -46,6 +46,24 @@ class _Record:
         return {row.text("path") for row in self.rows} - {""}
 
 
+@dataclass(frozen=True, order=True)
+class Revision:
+    """How far the app has taken a tree. Each change raises the number."""
+
+    number: int
+    is_deleted: bool
+
+
+def latest_revisions(tables: Iterable[Path]) -> dict[str, Revision]:
+    """By tree, the deleted ones too. The studio needs them, since it takes exports one by one."""
+    latest: dict[str, Revision] = {}
+    for sheet in map(_read, tables):
+        for row in sheet.rows:
+            revision = Revision(_revision(sheet, row), bool(row.text("deleted")))
+            latest[row.raw("tree")] = max(revision, latest.get(row.raw("tree"), revision))
+    return latest
+
+
 def find_exports(listing: Listing) -> list[Path]:
     """The table of each export among a listing's files."""
     named = (it.path for it in listing.photos if may_be_export(it.path))

@@ -3,12 +3,12 @@
 import { button, count, h } from "../shared/dom.js";
 import { choosePath } from "./chooser.js";
 import { modelCard } from "./model-card.js";
-import { link, noticeList, selectField, textField } from "./parts.js";
+import { link, noticeList, optionsHint, selectField, textField } from "./parts.js";
 import { sheetChoices } from "./sheet-choices.js";
 
 /** @import {Studio} from "./studio.js" */
 /** @import {Job} from "./types.js" */
-/** @typedef {{sources: string[], has_photos_of_its_own: boolean, surveys: string[]} & import("./model-card.js").Data} Data */
+/** @typedef {{sources: string[], trees: number, has_photos_of_its_own: boolean, surveys: string[]} & import("./model-card.js").Data} Data */
 
 const GROUPINGS = [
   ["bursts", "Photos that were taken together"],
@@ -43,7 +43,7 @@ export const addScreen = {
           !data.sources.length && h("p", { className: "muted" }, "Add its photos first.")),
         modelCard(studio, data)),
       data.sources.length > 0 && h("section", { className: "card" },
-        h("h2", {}, `In the project: ${count(studio.project.trees, "tree")}`),
+        h("h2", {}, `In the project: ${count(data.trees, "tree")}`),
         h("ul", {}, data.sources.map((it) => h("li", { key: it }, it, " ", button("Look for new photos", () => addPhotos(it), "link")))),
         h("div", { className: "buttons" }, link("Look over the trees", "trees", {}, "button"), link("Name them", "name", {}, "button primary"))),
     ];
@@ -60,21 +60,20 @@ function previewCard(studio, data, job) {
   return h("section", { key: job.id, id: "preview", className: "card narrow" },
     h("h1", {}, problem ? "That can't be added yet" : "Is this right?"),
     preview && h("p", { className: "muted" }, preview.request.path),
-    problem ? h("p", { className: "warning", role: "alert" }, problem) : h("p", { className: "lead" }, preview.words.join(" ")),
+    problem ? h("p", { className: "warning", role: "alert" }, problem) : preview.words.map((/** @type {string} */ it, /** @type {number} */ at) => h("p", { className: at ? "" : "lead" }, it)),
     preview?.request.grouping && h("div", { className: "fields wide" },
       selectField("A tree is", preview.request.grouping, GROUPINGS, (grouping) => again({ grouping })),
       preview.request.grouping === "bursts" &&
         textField("A new tree starts after a pause of (seconds)", String(preview.request.gap), (text) => again({ gap: Number(text) }), { type: "number", min: 0 })),
     preview?.headers && sheetChoices(preview, data.sources, again),
     noticeList(job.notices),
-    preview?.headers && [problem, ...job.notices].some((it) => it?.includes(" --")) &&
-      h("p", { className: "muted" }, "Where a message names an option that starts with --, make that choice above."),
-    problem || !preview.trees ? h("div", { className: "buttons" }, cancel) : acceptance(studio, data, job, cancel));
+    preview?.headers && optionsHint([problem, ...job.notices], "make that choice above"),
+    problem || !preview.changes_anything ? h("div", { className: "buttons" }, cancel) : acceptance(studio, data, job, cancel));
 }
 
 /** @param {Studio} studio @param {Data} data @param {Job} job @param {import("../shared/dom.js").Child} cancel */
 function acceptance(studio, { surveys }, job, cancel) {
-  const { needs_aligning, survey, trees } = job.result;
+  const { needs_aligning, asks_for_survey, survey, trees } = job.result;
   if (needs_aligning) return h("div", { className: "buttons" }, cancel, link("Line it up with the trees", "align", {}, "button primary"));
   /** @param {SubmitEvent} event */
   function add(event) {
@@ -82,12 +81,13 @@ function acceptance(studio, { surveys }, job, cancel) {
     const body = { task: job.id, survey: new FormData(/** @type {HTMLFormElement} */ (event.currentTarget)).get("survey") ?? survey };
     if (!studio.state.sending) studio.send(`${studio.address}/add`, body, () => studio.go("trees"));
   }
+  const words = job.kind === "PreviewPhotos" ? `Add ${count(trees, "tree")}` : `Take ${count(trees, "row")}`;
   return h("form", { onsubmit: add },
-    job.kind === "PreviewPhotos" && surveys.length > 0 && [
+    asks_for_survey && surveys.length > 0 && [
       h("label", { className: "field" }, "Which survey are they part of?", h("input", { name: "survey", defaultValue: survey, required: true, autocomplete: "off" })),
       h("p", { className: "muted" }, `The project has: ${surveys.join(", ")}. Give a new name if the same plots were measured again, since each survey gets its own stand tables.`),
     ],
-    h("div", { className: "buttons" }, cancel, h("button", { className: "primary", onmount: focusSoon }, job.kind === "PreviewPhotos" ? `Add ${count(trees, "tree")}` : `Take ${count(trees, "row")}`)));
+    h("div", { className: "buttons" }, cancel, h("button", { className: "primary", onmount: focusSoon }, trees ? words : "Take these changes")));
 }
 
 /** Unless the person is in the middle of something. @param {HTMLElement} element */

@@ -6,7 +6,7 @@ import { photoButton } from "./photos.js";
 
 /** @import {Studio} from "./studio.js" */
 /** @import {Tree} from "./types.js" */
-/** @typedef {{task: number | null, survey: string, surveys: string[], trees: Tree[], rows: import("./types.js").SheetRow[]}} Data */
+/** @typedef {{task: number | null, survey: string, surveys: string[], trees: Tree[], had_no_row: number[], rows: import("./types.js").SheetRow[]}} Data */
 /** @typedef {{treesWithNoRow: Set<number>, rowsWithNoTree: Set<number>, page: number}} Gaps */
 /** @typedef {{tree?: Tree, row?: number}} Pair */
 
@@ -17,7 +17,7 @@ export const alignScreen = {
   title: "Line up the sheet",
   view(studio, data) {
     if (!data.task) return emptyState("No sheet is waiting", "Choose a field sheet that has no photo numbers, and it is laid beside the trees here.", link("Add a sheet", "add", {}, "button primary"));
-    const gaps = studio.kept(`gaps ${data.task}`, () => /** @type {Gaps} */ ({ treesWithNoRow: new Set(), rowsWithNoTree: new Set(), page: 1 }));
+    const gaps = studio.kept(`gaps ${data.task} ${data.survey}`, () => /** @type {Gaps} */ ({ treesWithNoRow: new Set(data.had_no_row), rowsWithNoTree: new Set(), page: 1 }));
     const pairs = laidSideBySide(data, gaps);
     const pages = Math.ceil(pairs.length / PAGE_SIZE);
     gaps.page = Math.min(gaps.page, pages);

@@ -2,7 +2,7 @@
 
 import { button, count, h } from "../shared/dom.js";
 import { choosePath } from "./chooser.js";
-import { noticeList, progressBar } from "./parts.js";
+import { noticeList, optionsHint, progressBar } from "./parts.js";
 import { addressOf } from "./studio.js";
 
 /** @import {Studio} from "./studio.js" */
@@ -49,9 +49,10 @@ function readingBanner(studio) {
   const { reading, unread, has_backbone } = studio.project;
   const setReading = (/** @type {boolean} */ is_on) => studio.send(`${studio.address}/reading`, { is_on });
   if (reading?.state === "running") return unread > 0 && progressBar(reading, () => setReading(false), "Pause");
-  if (!unread && !reading?.error) return null;
+  const isPaused = reading?.state === "cancelled";
+  if (!unread && !reading?.error && !isPaused) return null;
   return h("div", { className: reading?.error ? "banner failure" : "banner caution" },
-    h("span", { className: "grow" }, unread > 0 && `${count(unread, "photo has", "photos have")} not been read yet. `, reading?.error),
+    h("span", { className: "grow" }, isPaused && "Reading is paused. ", unread > 0 && `${count(unread, "photo has", "photos have")} not been read yet. `, reading?.error),
     reading?.error && !has_backbone && button("Use the built-in network", () => studio.startTask("UseBackbone", { backbone: "builtin" })),
     button(reading?.error ? "Try again" : "Go on reading", () => setReading(true)));
 }
@@ -74,7 +75,8 @@ function taskBanner(studio) {
   return h("div", { id: "outcome", className: task.error ? "banner failure" : "banner success", role: "status" },
     h("div", { className: "grow" },
       task.error ? [h("b", {}, `${task.title} failed. `), task.error] : task.result.words.map((/** @type {string} */ it) => h("p", {}, it)),
-      noticeList(task.notices)),
+      noticeList(task.notices),
+      task.kind === "Export" && optionsHint([task.error, ...task.notices], "look for its field under Results")),
     task.result?.file && h("a", { className: "button primary", href: `${studio.address}/results/${task.id}`, download: "" }, "Download a copy"),
     button("Close", dismiss));
 }

@@ -4,11 +4,13 @@
 export function listenToKeys(studio) {
   window.addEventListener("keydown", (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
+    // Held on a button, Enter would press it again for each tree that comes.
+    if (event.repeat && event.key === "Enter") event.preventDefault();
     if (event.defaultPrevented || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
     const isInField = target.matches("input:not([type=checkbox], [type=radio]), select");
     if (isInField && event.key === "Escape") document.querySelector("main")?.focus();
     // In a field that holds text, Ctrl+Z belongs to the field.
-    const isTyping = isInField && Boolean(/** @type {HTMLInputElement} */ (target).value);
+    const isTyping = isInField && !target.matches("select") && Boolean(/** @type {HTMLInputElement} */ (target).value);
     const action = event.ctrlKey || event.metaKey ? !isTyping && historyKey(studio, event) : !isInField && screenKey(studio, event);
     if (!action) return;
     // A letter goes on to the box that has just been given the focus.

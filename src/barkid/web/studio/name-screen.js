@@ -7,7 +7,7 @@ import { photoButton, photoKey, photoStage } from "./photos.js";
 
 /** @import {Studio} from "./studio.js" */
 /** @import {Tally, Tree, Vocabulary} from "./types.js" */
-/** @typedef {{tally: Tally, tree: Tree | null, alike: Tree[], skipped: number, vocabulary: Vocabulary}} Data */
+/** @typedef {{tally: Tally, tree: Tree | null, alike: Tree[], skipped: number, unready: number | null, vocabulary: Vocabulary}} Data */
 
 /** After so many of the hardest trees in a row, more single names teach little. */
 const ENOUGH_AGREEMENTS = 5;
@@ -48,7 +48,7 @@ export const nameScreen = {
   },
   onKey(studio, { tree }, event) {
     if (!tree) return null;
-    if (event.key === "?") return () => skip(studio, tree);
+    if (event.key === "?" && !tree.species) return () => skip(studio, tree);
     const candidate = /^[1-9]$/.test(event.key) ? tree.candidates[Number(event.key) - 1] : undefined;
     // A closest match is too weak for one key.
     if (candidate && candidate.probability !== null) return () => studio.hasSettled && name(studio, tree, candidate.species);
@@ -79,8 +79,9 @@ const alikeCard = (studio, tree, other) =>
       other.species !== tree.species && h("button", { type: "button", ariaLabel: `The same: ${other.species}`, onclick: () => studio.hasSettled && name(studio, tree, other.species) }, "The same")));
 
 /** @param {Studio} studio @param {Data} data */
-function nothingToAsk(studio, { skipped }) {
+function nothingToAsk(studio, { skipped, unready }) {
   if (studio.project.unread) return emptyState("Waiting for the photos", "The first tree appears here as soon as its photos have been read.");
+  if (unready) return emptyState(`Not ready yet: ${count(unready, "tree")}`, "A tree is asked for once all its photos have been read. If one has gone missing, find it or leave it out.", link("Show the trees", "trees", { filter: "unnamed" }, "button"));
   const rest = skipped ? `You skipped ${count(skipped, "tree")}. To name one, open it from Trees.` : "Every tree that has a readable photo has a name from you.";
   return emptyState("Nothing is left to ask", rest, link("See the results", "results", {}, "button primary"));
 }

@@ -17,23 +17,38 @@ const built = new WeakMap();
 export function picker(studio, vocabulary, { key, chosen = "", offersAll = false, onChoose, ...options }) {
   const names = built.get(vocabulary) ?? new Names(vocabulary.labels, ["en"], vocabulary.own);
   built.set(vocabulary, names);
-  const draft = studio.kept(`typed for ${key}`, () => ({ text: "" }));
-  // Typing a name shows that the person has looked, however quickly.
+  const draft = draftFor(studio, key);
   const wasTyped = Boolean(draft.text);
   return speciesPicker({
     ...options,
-    key,
+    key: String(draft.box),
     names,
     chosen,
     offered: offersAll ? names.all : [],
     typed: draft.text,
     onType(text) {
+      draft.isForNext = studio.isBusy && (draft.isForNext || !draft.text);
       draft.text = text;
       studio.update();
     },
-    onChoose: (species) => (wasTyped || studio.hasSettled) && onChoose(species),
+    // Typing a name shows that the person has looked, however quickly, once the tree is there.
+    onChoose: (species) => (wasTyped ? !studio.isBusy : studio.hasSettled) && onChoose(species),
     onDone: () => document.querySelector("main")?.focus(),
   });
+}
+
+/**
+ * The text in the box. Another tree gets a new, empty box, unless the typing began while that tree
+ * was on its way: "Red oak" must not arrive as "oak".
+ * @param {Studio} studio @param {string} key
+ */
+function draftFor(studio, key) {
+  const draft = studio.kept("draft", () => ({ key, text: "", isForNext: false, box: 0 }));
+  if (draft.key !== key) {
+    if (!draft.isForNext) Object.assign(draft, { text: "", box: draft.box + 1 });
+    Object.assign(draft, { key, isForNext: false });
+  }
+  return draft;
 }
 
 /** How far the naming has come. @param {Tally} tally */

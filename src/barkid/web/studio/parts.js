@@ -43,6 +43,10 @@ export const toggle = (set, item, isIn) => (isIn ? set.add(item) : set.delete(it
 /** @param {string[]} notices */
 export const noticeList = (notices) => notices.length > 0 && h("ul", { className: "notices" }, notices.map((it) => h("li", {}, it)));
 
+/** The library words its messages for the command line. @param {(string | null)[]} messages @param {string} where */
+export const optionsHint = (messages, where) =>
+  messages.some((it) => it?.includes(" --")) && h("p", { className: "muted" }, `Where a message names an option that starts with --, ${where}.`);
+
 /** @param {[string, string][]} keys */
 export const keyHints = (keys) => h("p", { className: "keys" }, keys.map(([key, words]) => h("span", {}, h("kbd", {}, key), ` ${words}`)));
 

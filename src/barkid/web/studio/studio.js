@@ -54,9 +54,14 @@ export class Studio extends Store {
     return this.state.loaded?.screen === this.screenName ? this.state.loaded.data : undefined;
   }
 
+  /** Whether what is shown is about to be replaced. */
+  get isBusy() {
+    return this.state.sending > 0 || this.#isLoading;
+  }
+
   /** False while a change is on its way, and until the person has had time to see its result. */
   get hasSettled() {
-    return !this.state.sending && !this.#isLoading && performance.now() - this.#shownAt > LOOKING_MS;
+    return !this.isBusy && performance.now() - this.#shownAt > LOOKING_MS;
   }
 
   /** @template T @param {string} name @param {() => T} initial @returns {T} */
@@ -97,7 +102,7 @@ export class Studio extends Store {
     this.#isLoading ||= !isInBackground;
     const data = await get(project ? `${this.address}/screens/${screen}` : "api/start", route.parameters).catch((error) => this.#report(error));
     if (number !== this.#loads) return;
-    if (this.#isLoading) this.#shownAt = performance.now();
+    this.#shownAt = performance.now();
     this.#isLoading = false;
     if (!data) return;
     this.screens[screen].onLoad?.(this, data);
@@ -124,13 +129,15 @@ export class Studio extends Store {
       const answer = await post(address, typeof body === "function" ? body() : body).catch((error) => this.#report(error));
       await this.#readStatus();
       await (answer ? then(answer) : this.load());
-      this.update({ sending: this.state.sending - 1 });
-      if (!this.state.sending) this.#versions.clear();
       return answer;
     };
+    const finish = () => {
+      this.update({ sending: this.state.sending - 1 });
+      if (!this.state.sending) this.#versions.clear();
+    };
     this.update({ sending: this.state.sending + 1, problem: "" });
-    const sent = this.#queue.then(sendNow);
-    this.#queue = sent;
+    const sent = this.#queue.then(sendNow).finally(finish);
+    this.#queue = sent.catch(reportError);
     return sent;
   }
 
@@ -165,7 +172,7 @@ export class Studio extends Store {
   turnBack(direction) {
     if (!this.state.project?.[direction]) return;
     // The step is read when the request leaves, so that quick presses undo one step each.
-    this.send(`${this.address}/${direction}`, () => ({ step: this.project[direction]?.id ?? 0 }), (/** @type {number[]} */ trees) => {
+    this.send(`${this.address}/${direction}`, () => ({ step: this.state.project?.[direction]?.id ?? 0 }), (/** @type {number[]} */ trees) => {
       if (this.screenName === "name" && trees.length === 1) this.pin({ tree: String(trees[0]) });
       return this.load();
     });
