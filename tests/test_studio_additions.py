@@ -24,7 +24,7 @@ from barkid.studio import screens
 from barkid.studio.edits import Seen
 from barkid.studio.previews import PreviewPhotos, PreviewSheet, accept_pairs
 from barkid.studio.tasks import Export
-from barkid.studio.tree_edits import Describe, LeaveOut, Merge, Split
+from barkid.studio.tree_edits import Describe, LeaveOut, Merge, RenameSurvey, Split
 
 HEADER = "plot,plot_area_m2,tree,dbh_cm,photos,species\n"
 PHONES_HEADER = "tree,path,confirmed_species,tag,plot,diameter_cm,revision,deleted,format\n"
@@ -123,7 +123,8 @@ def test_a_name_stays_with_the_photos_that_the_person_saw(studio):
 
 def test_two_crews_may_use_the_same_tags(studio):
     add_sheet(studio, "1,400,1,10,1001-1003,Sal", "1,400,2,20,,", file="north.csv")
-    add_sheet(studio, "1,400,1,30,1004-1004,", "1,400,2,40,,", file="south.csv")
+    words = add_sheet(studio, "1,400,1,30,1004-1004,", "1,400,2,40,,", file="south.csv")
+    assert "same plot and tag: 1 (Sal), 2." in words
     assert sorted(field(studio, "diameters_cm")) == [(10,), (20,), (30,), (40,)]
     assert photo_numbers(studio)[:2] == [[1001, 1002, 1003], [1004]]
 
@@ -142,7 +143,7 @@ def test_each_sheet_goes_to_the_survey_of_its_photos(studio):
 def test_a_renamed_survey_or_plot_keeps_its_areas_and_empty_plots(studio):
     add_sheet(studio, "n,400,A,10,1001-1003,", "s,500,B,20,1004-1012,", "e,600,,,,")
     edit(studio, Describe, 0, survey="Spring")
-    edit(studio, Describe, 1, survey="spring")
+    studio.take(RenameSurvey("March", "spring").step)
     edit(studio, Describe, 0, plot="North")
     assert plots(studio) == [("", "North", 400), ("", "s", 500), ("", "e", 600)]
     edit(studio, Describe, 1, plot="north")

@@ -37,7 +37,7 @@ from barkid.studio.pictures import picture
 from barkid.studio.plot_edits import SetEmptyPlot, SetPlotArea
 from barkid.studio.previews import PreviewPhotos, PreviewSheet, accept, accept_pairs
 from barkid.studio.session import Session
-from barkid.studio.tasks import Export, FindPhotos, UseModel
+from barkid.studio.tasks import Export, FindPhotos, MakeModel, UseModel
 from barkid.studio.tree_edits import BARK_CHANGED, Describe, LeaveOut, Merge, MovePhotos, Split
 
 PATTERNS = TAUGHT * 3
@@ -292,6 +292,8 @@ def test_fit_takes_a_project_and_the_studio_takes_the_model(studio, tmp_path):
     assert [(it.label, it.photos) for it in fitted.card.labels] == [("furrowed", 3), ("plated", 3)]
     finish(studio, UseModel(str(fitted.path)))
     fitted.path.unlink()
+    for_phones = finish(studio, MakeModel("phone")).kept
+    assert list(for_phones.parent.iterdir()) == [for_phones]
     assert not studio.unread_photos()
     folder = studio.folder
     studio.close()

@@ -42,7 +42,7 @@ def align(project: Project, tally: TallySheet, trees: Sequence[Seen | None], sur
         raise DataError("Each row must be paired with one tree of its own, or with none.")
     sheet, next_id = Sheet(tally.inventory, tally.source, project), project.next_tree_id()
     first = next(iter(partners.values()), None)
-    previous = (first.order[0] - 1 if first else next_id, next_id)
+    previous: tuple[int, ...] = (first.order[0] - 1 if first else next_id, next_id)
     records = []
     for id, (row, seen) in enumerate(zip(rows, trees, strict=True), next_id):
         if seen:

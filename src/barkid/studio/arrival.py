@@ -65,6 +65,7 @@ class _Joiner:
         self._next_id = project.next_tree_id()
         self._owners = row_matching.owners_of_photos(project)
         self._given_a_row: set[int] = set()
+        self._given_photos: set[int] = set()
         self._taken: set[int] = set()
         """The photos that rows have taken from wherever they were."""
 
@@ -75,7 +76,7 @@ class _Joiner:
         for row, said, match in zip(rows, records, matches, strict=True):
             tree = self._tree_of(match, said)
             # A row whose photos are as they were must not undo a split or a merge made since.
-            earlier = match and match.earlier
+            earlier = match.earlier if match else None
             if not earlier or (said.photos and said.photos != earlier.photos):
                 tree = self._with_photos(tree, said.photos or tree.photos)
             self._write_row(tree, row, said, earlier)
@@ -93,7 +94,7 @@ class _Joiner:
         records = list(map(self._phone_record, rows))
         matches = row_matching.match_phone_rows(self._project, records)
         for row, said, match in zip(rows, records, matches, strict=True):
-            earlier, identifier = match and match.earlier, said.identifier or ""
+            earlier, identifier = match.earlier if match else None, said.identifier or ""
             is_old = earlier and said.revision < earlier.revision
             if is_old or said.revision <= self._deleted.get(identifier, -1):
                 continue
@@ -182,6 +183,7 @@ class _Joiner:
     def _with_photos(self, tree: TreeRecord, photos: Sequence[int]) -> TreeRecord:
         """It keeps a name from the studio only with most of the photos that the person saw."""
         self._taken.update(photos)
+        self._given_photos.add(tree.id)
         if tree.photos and not (tree.is_named_by_row or row_matching.has_most_of(tree, photos)):
             tree = replace(tree, species="")
         return replace(regrouped(tree, photos), is_left_out=False)
@@ -196,7 +198,7 @@ class _Joiner:
         """Photos that no row took stay in the project, in what is left of their tree."""
         for id, before in self._project.trees.items():
             tree, rest = self._trees[id], [it for it in before.photos if it not in self._taken]
-            if id in self._given_a_row:
+            if id in self._given_photos:
                 if spare := [it for it in rest if it not in tree.photos]:
                     extra = self._beside(before, spare)
                     self._trees[extra.id] = extra

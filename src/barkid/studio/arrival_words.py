@@ -90,9 +90,24 @@ def _cautions(project: Project, step: Step) -> Iterator[str]:
     lists["Other rows take all the photos of these, which still count"] = [
         old for old, new in pairs if old.photos and not (new.photos or new.is_left_out)
     ]
+    lists["A second tree will be counted with the same plot and tag"] = _doubled(project, step)
     for words, trees in lists.items():
         if trees:
             yield f"{words}: {some(_title(project, it) for it in trees)}."
+
+
+def _doubled(project: Project, step: Step) -> list[TreeRecord]:
+    """The project's trees whose place and tag the step gives to another tree as well."""
+
+    def place(tree: TreeRecord) -> tuple[str, str, str] | None:
+        return (tree.survey, tree.plot, tree.tag) if tree.tag and not tree.is_left_out else None
+
+    before = {it.id: place(it) for it in project.in_survey() if it.id not in step.removed}
+    after = {it.id: place(it) for it in step.trees}
+    arriving = {it for id, it in after.items() if it and it != before.get(id)}
+    return [
+        project.trees[id] for id, it in before.items() if it in arriving and after.get(id, it) == it
+    ]
 
 
 def _is_newly_warned(old: TreeRecord, new: TreeRecord, start: str) -> bool:

@@ -1,6 +1,7 @@
 """The changes to a project's plots, on which every value per hectare rests."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -69,12 +70,12 @@ def plots_following(project: Project, changed: Sequence[TreeRecord]) -> Settings
     ids = {it.id for it in changed}
     staying = {_place(it) for it in project.in_survey() if it.id not in ids}
     areas = {Plot(it.name, it.survey): it.area_m2 for it in project.settings.measured_plots}
+    origins = Counter(new for _, new in moves)
     for old, new in moves:
-        is_alone = sum(new == other for _, other in moves) == 1
-        is_renamed = is_alone and old not in staying and new not in staying
+        is_renamed = origins[new] == 1 and old not in staying and new not in staying
         if old in areas and (new.name == old.name or (is_renamed and new.name)):
             areas.setdefault(new, areas[old])
-    surveys = {it.survey for it in [*staying, *changed]}
+    surveys = {it.survey for it in staying} | {it.survey for it in changed}
     renamed = {old.survey: new.survey for old, new in moves if old.survey not in surveys}
     empty = {
         it: Plot(it.name, renamed.get(it.survey, it.survey)) for it in project.settings.empty_plots

@@ -39,7 +39,7 @@ def match_sheet_rows(
     """
     given = [it for it in _given_rows(project) if it.earlier.photos]
     unchanged = {(it.earlier.plot, it.earlier.tag, it.earlier.photos): it for it in given}
-    matches = [unchanged.get((row.plot, row.tag, row.photos)) for row in rows]
+    matches: list[Match | None] = [unchanged.get((row.plot, row.tag, row.photos)) for row in rows]
     _match_by_photos(project, rows, matches)
 
     by_tag = _by_tag(project, corrected_sources(project, rows, survey))

@@ -1,6 +1,7 @@
 """The tasks that write results, change a project's model, or find its photos again."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from barkid.errors import DataError
@@ -54,19 +55,22 @@ class MakeModel(Task, frozen=True):
         from barkid.deployment.export import export
         from barkid.deployment.phone_file import SUFFIX
 
-        model, words = self._fit(workspace, progress)
+        model = new_result(workspace, workspace.folder.name or "model", ".barkid")
         if self.to == "laptop":
-            return _finished(model, *words)
+            return _finished(model, *self._fit(workspace, model, progress))
         if self.to == "phone":
             path = new_result(workspace, "model", SUFFIX)
             use = "Send it to each phone. In the app, choose Settings, and then Open a model file."
         else:
             path = new_result(workspace, "phone-app", ".zip")
             use = "Unzip it onto any HTTPS host, and open it on each phone before the signal goes."
-        export(path, to=self.to, model=model, progress=progress)
+        with TemporaryDirectory() as folder:
+            words = self._fit(workspace, model := Path(folder, model.name), progress)
+            export(path, to=self.to, model=model, progress=progress)
         return _finished(path, use, *words)
 
-    def _fit(self, workspace: Workspace, progress: Progress) -> tuple[Path, list[str]]:
+    def _fit(self, workspace: Workspace, path: Path, progress: Progress) -> list[str]:
+        """Gives what the model can do, in words."""
         from barkid.learning.fit import fit
 
         with workspace.lock:
@@ -77,12 +81,12 @@ class MakeModel(Task, frozen=True):
             raise DataError("Name trees of at least two species first.")
         fitted = fit(
             project.path,
-            new_result(workspace, workspace.folder.name or "model", ".barkid"),
+            path,
             backbone=None if base else backbone,
             add_to=base.file.path if base else None,
             progress=progress,
         )
-        return fitted.path, _what_it_can_do(fitted.card)
+        return _what_it_can_do(fitted.card)
 
 
 class GatherModel(Task, frozen=True):

@@ -15,6 +15,7 @@ from barkid.studio.edits import (
     Edit,
     Seen,
     Spellings,
+    StaleError,
     all_current,
     current,
     titles_of,
@@ -73,6 +74,23 @@ class Describe(Edit, frozen=True):
             changed,
             settings=plots_following(project, changed),
         )
+
+
+class RenameSurvey(Edit, frozen=True):
+    """For all its trees. With the name of another survey, the two become one."""
+
+    survey: str
+    to: str
+
+    def step(self, project: Project) -> Step:
+        trees = [
+            Seen(it.id, it.version) for it in project.trees.values() if it.survey == self.survey
+        ]
+        if not trees:
+            raise StaleError(f"There is no survey called {self.survey} now.")
+        step = Describe(trees, survey=self.to).step(project)
+        description = f"Rename the survey {self.survey} to {step.trees[0].survey}"
+        return Step(description, step.trees, settings=step.settings)
 
 
 class LeaveOut(Edit, frozen=True):

@@ -33,6 +33,7 @@ AnyEdit: TypeAlias = (
     | name_edits.RenameSpecies
     | name_edits.AnswerCheck
     | tree_edits.Describe
+    | tree_edits.RenameSurvey
     | tree_edits.LeaveOut
     | tree_edits.Split
     | tree_edits.MovePhotos

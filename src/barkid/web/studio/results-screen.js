@@ -81,7 +81,8 @@ function plotsCard(studio, { plot_area, empty_plots, surveys }) {
     form.reset();
   }
   return h("section", { className: "card" },
-    h("h2", {}, "Plots"),
+    h("h2", {}, "Surveys and plots"),
+    surveys.map((survey) => h("div", { key: survey }, textField("Name of the survey", survey, (to) => studio.edit("RenameSurvey", { survey, to })))),
     textField("Area of each plot (m²), where no sheet gave one", String(plot_area ?? ""), (area) => studio.edit("SetPlotArea", { area }), { inputMode: "decimal" }),
     h("form", { onsubmit: addEmptyPlot },
       h("label", { className: "field" }, "A plot in which you found no tree", h("input", { name: "plot", required: true, autocomplete: "off" })),
