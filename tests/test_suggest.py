@@ -98,6 +98,16 @@ def test_names_typed_in_its_table_go_round_and_suggestions_never_become_names(ph
     assert [rows[tree]["ask"] for tree in ("a1", "b1", "c1")] == ["", "", "6"]
 
 
+def test_its_data_frame_goes_round_as_its_table_does(photos, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    cells = {"a1": "Teak,P1", "b1": "other,P1", "c1": "not sure,P2"}
+    first = suggest(photos, sheet(tmp_path, "confirmed_species,site", **cells))
+    frame = pandas.DataFrame(first.values())
+    assert suggest(photos, frame) == first
+    frame.loc[frame["tree"] == "c1", "confirmed_species"] = "Sal"
+    assert suggest(photos, frame)["c1"].species == "Sal"
+
+
 def test_a_species_column_gives_names_and_the_users_own_group_column_is_kept(photos, tmp_path):
     trees = suggest(photos, sheet(tmp_path, "species,Group", a1="Teak,north", b1="dead,"))
     assert (trees["a1"].confirmed_species, trees["a1"].ask, trees["a1"].warnings) == (

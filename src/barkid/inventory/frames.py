@@ -27,6 +27,9 @@ class DataFrame(Protocol):
 
 Table: TypeAlias = PathLike | DataFrame
 
+_FIELDS_OF_RESULTS = {"candidates", "model_status", "confirmed_species"}
+"""A frame has these if it was made of trees' results, and not read from their CSV file."""
+
 
 @dataclass(frozen=True, eq=False)
 class FrameTable:
@@ -48,8 +51,19 @@ class FrameTable:
         """The header, and then each row. An index counts as columns if it has a name."""
         named = [name for name in self.frame.index.names if name is not None]
         levels = [name for name in named if name not in self.frame.columns]
-        split = (self.frame.reset_index(levels) if levels else self.frame).to_dict("split")
+        frame = self.frame.reset_index(levels) if levels else self.frame
+        if _FIELDS_OF_RESULTS <= set(frame.columns):
+            frame = _as_results_are_written(frame)
+        split = frame.to_dict("split")
         return [split["columns"], *split["data"]]
+
+
+def _as_results_are_written(frame: Any) -> Any:
+    """Their file has `other` and `not sure` among the names, and the user's columns only once."""
+    if "confirmed_as" in frame:
+        names = frame["confirmed_species"].astype(object)
+        frame = frame.assign(confirmed_species=names.where(names.notna(), frame["confirmed_as"]))
+    return frame.drop(columns=["confirmed_as", "columns"], errors="ignore")
 
 
 @overload
