@@ -1,5 +1,7 @@
 import hashlib
 import json
+import os
+import signal
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,7 +12,9 @@ import pytest
 import safetensors.torch
 import timm
 import torch
-from support import TAUGHT, Notes, draw_folder, drawn
+from huggingface_hub import constants as hub_settings
+from huggingface_hub import hf_hub_url
+from support import COMMAND, TAUGHT, Notes, draw_folder, drawn
 
 import barkid
 from barkid.learning import extras, timm_backbones
@@ -19,6 +23,8 @@ from barkid.learning.timm_backbones import Request
 from barkid.model.file import ModelFile
 from barkid.photos.reader import read_photo
 from barkid.training import timm_conversion
+from barkid.training.networks import build_network
+from barkid.training.recipe import Network
 from barkid.training.timm_sources import load_network
 
 SIDE, MEAN, DEVIATION, COMMIT = 64, (0.3, 0.4, 0.5), (0.2, 0.3, 0.4), "c0" * 20
@@ -102,11 +108,19 @@ def hub(tmp_path, monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("HF_ENDPOINT", origin := f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
         monkeypatch.setenv("HF_TOKEN", "made-up")
         for name in ("HF_HUB_OFFLINE", "HF_HUB_CACHE"):
             monkeypatch.delenv(name, raising=False)
+        # This process has read those variables already.
+        template = origin + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(hub_settings, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(hub_settings, "ENDPOINT", origin)
+        monkeypatch.setattr(hub_settings, "HF_HUB_CACHE", str(tmp_path / "hub/hub"))
+        monkeypatch.setattr(hub_settings, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(hub_settings, "HF_HUB_DISABLE_IMPLICIT_TOKEN", False)
+        assert hf_hub_url("some/network", "file").startswith(origin)
         yield requests
         server.shutdown()
 
@@ -138,6 +152,39 @@ def test_a_vit_from_the_hub_needs_pytorch_once(hub, few, tmp_path, monkeypatch):
     added = barkid.fit(new, tmp_path / "added.barkid", add_to=fitted.path, backbone=name)
     (explained,) = barkid.explain(new / "ringed/t0", tmp_path / "why", model=added.path)
     assert explained.result.candidates[0].label == "ringed" and explained.picture.exists()
+
+
+def test_training_sends_the_hub_no_token_either(hub, tmp_path):
+    (tmp_path / "repository").mkdir()
+    published = timm.create_model("test_resnet")
+    safetensors.torch.save_model(published, tmp_path / "repository/model.safetensors")
+    network = build_network(2, Network(architecture="test_resnet", size=SIDE))
+    assert torch.equal(network.body.layer1[0].conv1.weight, published.layer1[0].conv1.weight)
+    assert hub and not any("made-up" in str(sent) for sent in hub)
+    assert not hub_settings.HF_HUB_DISABLE_IMPLICIT_TOKEN  # The user's own downloads may need it.
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it signals a process group")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
+def test_ctrl_c_or_a_closed_terminal_ends_a_conversion_quietly(name, few, tmp_path):
+    slow_torch = "import sys, time; print('importing', file=sys.stderr); time.sleep(100); exit()"
+    (tmp_path / "torch.py").write_text(slow_torch)
+    search_path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    with subprocess.Popen(
+        [*COMMAND, "suggest", few, "--backbone", "timm:resnet18"],
+        env=os.environ | {"PYTHONPATH": search_path, "TMPDIR": str(tmp_path)},
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A test run in the background may have been told to ignore it.
+        preexec_fn=lambda: signal.signal(signal.Signals[name], signal.SIG_DFL),
+    ) as command:
+        assert "importing\n" in command.stderr
+        os.killpg(command.pid, signal.Signals[name])
+        # The conversion holds the pipe too, so this waits for both processes.
+        assert "Traceback" not in command.communicate(timeout=60)[1]
+    if name == "SIGINT":
+        assert command.returncode == 130 and not list(tmp_path.glob("barkid-*"))
 
 
 def test_a_cnn_from_a_folder_fits_with_its_widest_map_thinned(in_process, few, tmp_path):

@@ -23,6 +23,14 @@ from barkid.store import Store
 TIMM, HUB, LOCAL = "timm:", "hf-hub:", "local-dir:"
 CONFIG_FILE, README_FILE = "config.json", "README.md"
 
+# Ctrl-C reaches both processes. This one ends with no traceback, even while it imports PyTorch.
+_PROGRAM = """
+import signal, sys
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+from barkid.training.timm_conversion import main
+sys.exit(main(*sys.argv[1:]))
+"""
+
 
 class Converted(msgspec.Struct, frozen=True):
     """What the conversion gives back."""
@@ -98,12 +106,9 @@ def _convert(request: Request, progress: Progress) -> bytes:
     progress.status(f"Preparing {TIMM}{request.name}, once. A large network takes minutes.")
     with TemporaryDirectory(prefix="barkid-") as folder:
         output = Path(folder, "converted")
-        program = [sys.executable, "-P", "-m", "barkid.training.timm_conversion"]
         arguments = [str(output), request.name, str(request.weights or "")]
-        # In a session of its own, Ctrl-C reaches only this process, which then ends it quietly.
-        status = subprocess.run(
-            [*program, *arguments], stdout=subprocess.DEVNULL, start_new_session=True
-        ).returncode
+        command = [sys.executable, "-P", "-c", _PROGRAM, *arguments]
+        status = subprocess.run(command, stdout=subprocess.DEVNULL).returncode
         if not output.exists():
             raise ModelError(
                 f"Converting {TIMM}{request.name} stopped with status {status}. If it gave no "

@@ -1,6 +1,8 @@
 """The networks that a recipe can name: BarkNet-Lite, or any of timm's."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -89,9 +91,23 @@ def _create(config: Network, *, pretrained: bool) -> Any:
         size: dict[str, Any] = (
             {"img_size": config.size} if settings and settings.fixed_input_size else {}
         )
-        return timm.create_model(name, pretrained, num_classes=0, **size)
+        with _without_hub_token():
+            return timm.create_model(name, pretrained, num_classes=0, **size)
     except Exception as error:  # The hub's client has errors of its own.
         raise ModelError(
             f"The weights of {name} could not be had: {download_failure(error)}. Put that right, "
             "or train it from random weights with --set network.pretrained=false."
         ) from error
+
+
+@contextmanager
+def _without_hub_token() -> Iterator[None]:
+    """timm's downloads would send the user's saved token, and it has no argument against that."""
+    from huggingface_hub import constants
+
+    before = constants.HF_HUB_DISABLE_IMPLICIT_TOKEN
+    constants.HF_HUB_DISABLE_IMPLICIT_TOKEN = True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_IMPLICIT_TOKEN = before

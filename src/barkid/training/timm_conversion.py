@@ -1,14 +1,9 @@
 """From a timm network to a backbone graph, checked against PyTorch.
 
-`barkid.learning.timm_backbones` runs this as a program:
-
-    python -m barkid.training.timm_conversion OUTPUT NAME WEIGHTS
-
-OUTPUT gets the converted network or, if the exit status is not 0, the cause in words.
+`barkid.learning.timm_backbones` runs `main` in a process of its own.
 """
 
 import math
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -94,7 +89,7 @@ def check_against_pytorch(graph: bytes, network: TimmNetwork) -> None:
 
 
 def main(output: str, name: str, weights: str) -> int:
-    """The program. It returns the exit status."""
+    """The exit status. `output` gets the converted network or, unless that is 0, the cause."""
     try:
         converted = convert(Request(name, Path(weights) if weights else None))
     except BarkidError as error:
@@ -107,7 +102,3 @@ def main(output: str, name: str, weights: str) -> int:
         return 0
     write_bytes(Path(output), cause.encode(errors="replace"))
     return 2
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
