@@ -4,12 +4,15 @@ import csv
 import io
 import shutil
 import struct
+import zipfile
 from pathlib import Path
 
 import pytest
 from support import drawn, json_lines, read_csv, run, write_text
+from typer.testing import CliRunner
 
 import barkid
+from barkid.cli.app import app
 from barkid.inventory.trees import Inventory, Tree
 from barkid.model.runtime import Embedder
 from barkid.photos.drawn import save_photo
@@ -174,6 +177,12 @@ def test_every_format_is_written_and_can_leave_positions_out(photos, tmp_path, s
     summary = write(photos, output, sheet(tmp_path, "species", **names), positions="none")
     assert summary.statuses["identified"] == 3 * len(names)
     assert b"25.74" not in output.read_bytes()
+
+
+def test_an_archive_takes_the_options_that_it_asks_for(photos, tmp_path):
+    options = ["--backbone=builtin", "--title=Oak wood", f"--output={tmp_path / 'out.zip'}"]
+    assert CliRunner().invoke(app, ["suggest", str(photos / "a1"), *options]).exit_code == 0
+    assert "Oak wood" in zipfile.Path(tmp_path / "out.zip", "eml.xml").read_text(encoding="utf-8")
 
 
 def test_a_survey_can_be_made_of_stored_predictions_and_ready_suggestions(photos):

@@ -13,8 +13,6 @@ from barkid.text import count
 if TYPE_CHECKING:
     from barkid.inventory.options import TableOptions
 
-_PUBLISHING = "Publishing (dwca)"
-
 
 @with_survey_options
 def identify(
@@ -35,24 +33,11 @@ def identify(
     ignore_table_positions: surveys.IgnoreTablePositions = False,
     keep_column: surveys.KeepColumn = None,
     force: Force = False,
-    title: Annotated[
-        str | None, Option(help="The survey's title.", rich_help_panel=_PUBLISHING)
-    ] = None,
-    publisher: Annotated[
-        str | None, Option(help="Your organisation.", rich_help_panel=_PUBLISHING)
-    ] = None,
-    licence: Annotated[
-        str | None,
-        Option(
-            "--licence", "--license", help="CC0, CC-BY or CC-BY-NC.", rich_help_panel=_PUBLISHING
-        ),
-    ] = None,
-    contact_email: Annotated[
-        str | None, Option(help="Whom to ask.", rich_help_panel=_PUBLISHING)
-    ] = None,
-    description: Annotated[
-        str | None, Option(help="An abstract.", rich_help_panel=_PUBLISHING)
-    ] = None,
+    title: surveys.Title = None,
+    publisher: surveys.Publisher = None,
+    licence: surveys.Licence = None,
+    contact_email: surveys.ContactEmail = None,
+    description: surveys.Description = None,
 ) -> None:
     """Give each photo or tree a species, a shortlist, or an honest "unfamiliar"."""
     from barkid.model.file import ModelFile

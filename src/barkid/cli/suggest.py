@@ -45,9 +45,15 @@ def suggest(
     ignore_table_positions: surveys.IgnoreTablePositions = False,
     keep_column: surveys.KeepColumn = None,
     force: Force = False,
+    title: surveys.Title = None,
+    publisher: surveys.Publisher = None,
+    licence: surveys.Licence = None,
+    contact_email: surveys.ContactEmail = None,
+    description: surveys.Description = None,
 ) -> None:
     """Group look-alike trees, name them from the few that you have named, and say which is next."""
     from barkid.suggesting.suggest import write_suggestions
+    from barkid.survey.darwin_core import Publication
     from barkid.survey.survey import SurveyOptions
 
     summary = write_suggestions(
@@ -67,6 +73,7 @@ def suggest(
         model="builtin" if str(model) == "builtin" else model,
         backbone=backbone,
         weights=weights,
+        publication=Publication(title, publisher, licence, contact_email, description),
         force=force,
         progress=PROGRESS,
     )

@@ -32,6 +32,16 @@ KeepColumn = Annotated[
     Option(help="With --no-positions or dwca: keep this column of your table. May repeat."),
 ]
 
+_PUBLISHING = "Publishing (dwca)"
+Title = Annotated[str | None, Option(help="The survey's title.", rich_help_panel=_PUBLISHING)]
+Publisher = Annotated[str | None, Option(help="Your organisation.", rich_help_panel=_PUBLISHING)]
+Licence = Annotated[
+    str | None,
+    Option("--licence", "--license", help="CC0, CC-BY or CC-BY-NC.", rich_help_panel=_PUBLISHING),
+]
+ContactEmail = Annotated[str | None, Option(help="Whom to ask.", rich_help_panel=_PUBLISHING)]
+Description = Annotated[str | None, Option(help="An abstract.", rich_help_panel=_PUBLISHING)]
+
 
 def positions(no_positions: bool, ignore_table_positions: bool) -> "Positions":
     """What the two flags mean together."""

@@ -10,6 +10,7 @@ from barkid.model.runtime import Model
 from barkid.progress import QUIET, Progress
 from barkid.suggesting.basis import load_basis
 from barkid.suggesting.judge import SuggestingJudge
+from barkid.survey.darwin_core import Publication
 from barkid.survey.output import Output, SurveySummary
 from barkid.survey.survey import Survey, SurveyOptions
 from barkid.survey.tree_results import Suggestion
@@ -54,17 +55,20 @@ def write_suggestions(
     model: Model | PathLike | None = None,
     backbone: PathLike | None = None,
     weights: PathLike | None = None,
+    publication: Publication | None = None,
     force: bool = False,
     progress: Progress = QUIET,
 ) -> SuggestionSummary:
     """As `suggest`, but written as `write_survey` writes."""
-    destination, roots = Output(output, format), as_paths(paths)
-    options, basis = options or SurveyOptions(), load_basis(model, backbone, weights, progress)
+    destination, roots = Output(output, format, publication), as_paths(paths)
+    options = options or SurveyOptions()
+    basis = load_basis(model, backbone, weights, progress)
+    judge = SuggestingJudge(basis)
     networks = as_paths([basis.model.file.path] if basis.model else filter(None, [backbone]))
     with destination.claim([*roots, *networks], options, force=force):
         survey = Survey(
             roots,
-            judge := SuggestingJudge(basis),
+            judge,
             options,
             progress,
             needs_trees=True,
