@@ -337,6 +337,13 @@ def test_a_scientific_name_column_wins(out, tmp_path):
     assert gather(write_xlsx(tmp_path / "list.xlsx", {"Trees": rows}), out).photos == 3
 
 
+def test_a_data_frame_or_its_column_lists_the_species(out):
+    frame = pytest.importorskip("pandas").DataFrame({"species": [BEECH, None]})
+    for species in (frame, frame["species"]):
+        result = gather(species, out)
+        assert result.is_complete and [it.name for it in result.species] == [BEECH]
+
+
 def test_a_region_needs_no_table(out):
     result = gather("Central Europe", out, progress=(notes := Notes()))
     assert [it.name for it in result.species] == [BEECH, OAK] and "model-labelled" in notes.text

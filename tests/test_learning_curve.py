@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from support import TAUGHT, Notes, draw_folder, read_csv
 from typer.testing import CliRunner
@@ -27,7 +28,9 @@ def test_each_point_learns_whole_trees_and_none_that_it_scores(fitted, labelled,
     monkeypatch.setattr(FeatureSet, "head", noting_head)
     monkeypatch.setattr(FeatureSet, "held_out", noting_held_out)
     notes = Notes()
-    curve = barkid.learning_curve(labelled, backbone="builtin", trees=[50, 1], progress=notes)
+    sizes = np.array([50, 1])
+    curve = barkid.learning_curve(labelled, backbone="builtin", trees=sizes, progress=notes)
+    assert json.dumps([it.trees for it in curve.points]) == "[1, 4]"
     assert [(it.trees, it.mean_trees, it.mean_photos) for it in curve.points] == [
         (1, 1, 6),
         (4, 4, 24),

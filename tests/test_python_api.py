@@ -55,23 +55,34 @@ def test_an_unreadable_photo_keeps_its_row(model, labelled, tmp_path):
     assert "The features of 2 photos are NaN" in notes.text
 
 
+def test_an_array_of_paths_is_no_picture(model, labelled):
+    paths = [str(labelled / f"ringed/t0/{number}.jpg") for number in range(2)]
+    for kind in (str, object):
+        assert barkid.embed(np.array(paths, kind), model).paths == paths
+
+
 def test_no_photos_give_no_rows(model):
     assert barkid.embed([], model).features.shape == (0, model.head.inputs["features"][1])
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     smaller = {"TREES_PER_PATTERN": 4, "PHOTOS_PER_TREE": 2, "SURVEYED_TREES": 6}
-    for name, size in smaller.items():
-        monkeypatch.setattr(demonstration, name, size)
+    quicker = {"TAUGHT": ["plated", "furrowed"], "PHOTOS_PER_VISIT": 2, "draw_bark": drawn}
+    for name, value in (smaller | quicker).items():
+        monkeypatch.setattr(demonstration, name, value)
     monkeypatch.chdir(tmp_path)
     names = {}
     for example in re.findall(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.S):
         exec(example, names)
     assert names["predictions"]["right"].mean() == names["scores"].accuracy > 0.5
     assert [bool(tree.ask) for tree in names["suggestions"]] == [False] * 2 + [True] * 4
-    assert len(names["points"]) == len(names["embedded"].paths) == 18
+    assert len(names["points"]) == len(names["embedded"].paths) == 12
     assert [point.trees for point in names["curve"].points] == [1, 3]
     assert "exists already" in capsys.readouterr().out
+
+
+def test_help_has_something_to_say_of_every_public_name():
+    assert [name for name in barkid.__all__ if not getattr(barkid, name).__doc__] == []
 
 
 def test_the_manual_lists_every_function():

@@ -32,6 +32,7 @@ class DemoResult:
 
 
 def demo(output: PathLike = "barkid-demo", *, progress: Progress = QUIET) -> DemoResult:
+    """Draw some trees in `output`, fit a model to them, and survey new ones."""
     folder = Path(output)
     _claim(folder)
     labelled, survey, report = folder / "labelled", folder / "survey", folder / "report.html"

@@ -48,7 +48,7 @@ def learning_curve(
 
     `seed` decides which trees. `test` rows are not used. `output` is a folder for a report.
     """
-    wanted = None if trees is None else sorted(set(trees))
+    wanted = None if trees is None else sorted(set(map(int, trees)))
     if wanted is not None and min(wanted, default=0) < 1:
         raise DataError("Each number of trees must be at least 1.")
     if seed < 0:

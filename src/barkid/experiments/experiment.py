@@ -45,6 +45,7 @@ def experiment(
     options: ExperimentOptions | None = None,
     progress: Progress = QUIET,
 ) -> ExperimentResult:
+    """Run one of the papers' studies, or resume the one that `output` holds."""
     if name not in NAMES or budget not in BUDGETS:
         raise DataError(f"The experiments are {some(NAMES, 9)}, and the budgets {some(BUDGETS)}.")
     require_pytorch()

@@ -44,6 +44,7 @@ def explain(
     force: bool = False,
     progress: Progress = QUIET,
 ) -> list[Explanation]:
+    """Write a picture for each photo in `output`, of where the evidence for its answer lies."""
     roots, folder, loaded = as_paths(photos), Path(output), as_model(model)
     found, top = require_photos(roots, find_photos(roots)), common_folder(roots)
     pictures = {it: folder / (name_within(it.path, top).replace(":", "") + SUFFIX) for it in found}

@@ -63,7 +63,9 @@ def _listed_names(
     if isinstance(species, DataFrame):
         names = dict.fromkeys(read_scientific_names(as_table(species)), "")
     elif not isinstance(species, str | os.PathLike):
-        names = dict.fromkeys(filter(None, map(tidy, species)), "")
+        # A data frame's column has NaN where it is empty.
+        texts = (tidy(name) for name in species if isinstance(name, str))
+        names = dict.fromkeys(filter(None, texts), "")
     elif Path(species).is_file():
         names = dict.fromkeys(read_scientific_names(Path(species), encoding), "")
     else:

@@ -8,6 +8,8 @@ import msgspec
 
 
 class Status(StrEnum):
+    """How far an answer can be trusted. Only `identified` has a species."""
+
     IDENTIFIED = "identified"
     UNCERTAIN = "uncertain"
     UNFAMILIAR = "unfamiliar"
@@ -22,6 +24,8 @@ class Reason(StrEnum):
 
 
 class Candidate(msgspec.Struct, frozen=True):
+    """A species on a result's shortlist, under its likeliest label."""
+
     label: str
     species: str
     probability: float
@@ -72,6 +76,8 @@ Mapping.register(Answer)
 
 
 class Identification(Answer, frozen=True, kw_only=True):
+    """One photo's result."""
+
     path: str | None
     """None for a Pillow image or an array."""
     bark: tuple[float, float, float, float] | None = None

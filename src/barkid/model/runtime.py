@@ -32,6 +32,8 @@ from barkid.text import encodable
 Sources: TypeAlias = Source | Iterable[Source]
 
 _LARGEST = float(np.finfo(np.float16).max)
+_KINDS_OF_PATHS = ("O", "U", "T")
+"""Of NumPy arrays: objects, and its two kinds of text."""
 
 
 class Prediction(msgspec.Struct, frozen=True):
@@ -272,7 +274,7 @@ def each_photo(photos: Sources) -> Iterator[Photo | Source]:
         yield from find_photos([photos])
     elif isinstance(photos, Image.Image | bytes):
         yield photos
-    elif isinstance(photos, np.ndarray):
+    elif isinstance(photos, np.ndarray) and photos.dtype.kind not in _KINDS_OF_PATHS:
         yield from photos if photos.ndim == 4 else [photos]
     elif isinstance(photos, DataFrame):  # Going through one gives its headers.
         raise PhotoError("Give the data frame's column of paths, such as frame['path'].")
