@@ -58,7 +58,7 @@ def test_a_table_of_bursts_is_taken_as_its_person_left_it(camera_roll, model, tm
 
 
 def test_a_model_with_no_bank_splits_where_it_names_another_species(model, sure_photos):
-    changes = BarkChanges(model, model.card.backbone, None)
+    changes = BarkChanges(model, TRAINED_ON_BARK, None)
     first, second = ([model.predict(it) for it in sure_photos[p][:3]] for p in ("plated", "ringed"))
     assert changes.starts(first + second) == [3]
     assert changes.look_like_one(first[:1], first[1:]) and not changes.look_like_one(first, second)

@@ -19,6 +19,7 @@ from support import COMMAND, TAUGHT, Notes, draw_folder, drawn
 import barkid
 from barkid.learning import extras, timm_backbones
 from barkid.learning.backbones import backbone_of
+from barkid.learning.similarity_limits import OTHER_PRETRAINED
 from barkid.learning.timm_backbones import Request
 from barkid.model.file import ModelFile
 from barkid.photos.reader import read_photo
@@ -134,13 +135,14 @@ def assert_identifies_and_exports(model, formats):
 
 
 def test_a_vit_from_the_hub_needs_pytorch_once(hub, few, tmp_path, monkeypatch):
-    network, name = save_network(tmp_path / "repository", *VIT), "timm:hf-hub:some/vit"
+    network, name = save_network(tmp_path / "repository", *VIT), "timm:hf-hub:some/dinov2"
     fitted = barkid.fit(few, tmp_path / "vit.barkid", backbone=name, progress=(notes := Notes()))
     info = fitted.card.backbone
     assert (info.name, info.side, info.licence) == (name, SIDE, "cc-by-nc-4.0")
-    assert info.source == f"https://huggingface.co/some/vit/tree/{COMMIT}"
+    assert info.source == f"https://huggingface.co/some/dinov2/tree/{COMMIT}"
     assert "no bark finder and no bank" in notes.text and "cc-by-nc-4.0" in notes.text
     assert hub and not any("made-up" in str(sent) or "torch" in str(sent) for sent in hub)
+    assert backbone_of(ModelFile(fitted.path)).limits == OTHER_PRETRAINED  # Whatever its name.
 
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     with pytest.raises(barkid.BarkidError, match=r"first use of timm:resnet18 .*\[train\]"):

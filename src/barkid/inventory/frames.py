@@ -52,7 +52,7 @@ class FrameTable:
         named = [name for name in self.frame.index.names if name is not None]
         levels = [name for name in named if name not in self.frame.columns]
         frame = self.frame.reset_index(levels) if levels else self.frame
-        if _FIELDS_OF_RESULTS <= set(frame.columns):
+        if set(frame.columns) >= _FIELDS_OF_RESULTS:
             frame = _as_results_are_written(frame)
         split = frame.to_dict("split")
         return [split["columns"], *split["data"]]

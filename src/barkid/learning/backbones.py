@@ -13,6 +13,12 @@ from barkid.files import PathLike
 from barkid.learning.downloads import download_failure
 from barkid.learning.eight_bits import simplified, with_integer_products
 from barkid.learning.half_precision import store_as_half
+from barkid.learning.similarity_limits import (
+    OF_OWN_BACKBONES,
+    OTHER_PRETRAINED,
+    TRAINED_ON_BARK,
+    SimilarityLimits,
+)
 from barkid.learning.timm_backbones import TIMM, load_timm
 from barkid.model.card import BackboneInfo
 from barkid.model.file import ModelFile
@@ -84,13 +90,24 @@ class FrozenBackbone:
     """What the licence of those photos asks every model on it to say."""
     finder: bytes | None = None
     bank: Path | None = None
-    """Only barkid's own backbones have these two."""
+    own_limits: SimilarityLimits | None = None
+    """Only barkid's own backbones have these three."""
+
+    @property
+    def limits(self) -> SimilarityLimits:
+        """A network that was not measured gets cautious ones."""
+        return self.own_limits or (TRAINED_ON_BARK if self.info.architecture else OTHER_PRETRAINED)
 
     def with_priors(self, name: str) -> "FrozenBackbone":
-        """With the bark finder and the bank of barks that barkid has for the backbone `name`."""
-        finder = (PRIORS / f"{name}-finder.onnx").read_bytes()
+        """With the bark finder, the bank and the limits that barkid has for the backbone `name`."""
         credit = self.credit if PRIORS_CREDIT in self.credit else f"{self.credit} {PRIORS_CREDIT}"
-        return replace(self, credit=credit.strip(), finder=finder, bank=PRIORS / f"{name}-bank.npz")
+        return replace(
+            self,
+            credit=credit.strip(),
+            finder=(PRIORS / f"{name}-finder.onnx").read_bytes(),
+            bank=PRIORS / f"{name}-bank.npz",
+            own_limits=OF_OWN_BACKBONES[name],
+        )
 
 
 def load_backbone(name: PathLike, weights: PathLike | None, progress: Progress) -> FrozenBackbone:

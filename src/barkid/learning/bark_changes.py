@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from barkid.learning.bank import Bank, read_bank
-from barkid.learning.similarity_limits import limits_for
+from barkid.learning.similarity_limits import SimilarityLimits
 from barkid.learning.whitening import (
     Matrix,
     channel_scale,
@@ -20,7 +20,6 @@ from barkid.learning.whitening import (
     whitened,
     whitening_factors,
 )
-from barkid.model.card import BackboneInfo
 from barkid.model.results import Status
 from barkid.model.runtime import Embedder, Model, Prediction
 
@@ -38,15 +37,15 @@ SHRINKAGE = 0.5
 
 
 class BarkChanges:
-    """For the predictions of `embedder`, with the `bank` of its backbone.
+    """For the predictions of `embedder`, with the `limits` and the `bank` of its backbone.
 
     Without a bank it goes by the species of the photos that are `identified`, if any are.
     """
 
-    def __init__(self, embedder: Embedder, backbone: BackboneInfo, bank: Path | None) -> None:
+    def __init__(self, embedder: Embedder, limits: SimilarityLimits, bank: Path | None) -> None:
         self._embedder = embedder
         self._texture = _Texture(read_bank(bank)) if bank else None
-        self._least = limits_for(backbone).change
+        self._least = limits.change
 
     def starts(self, photos: Sequence[Prediction]) -> list[int]:
         """The index of each photo, after the first, at which another tree starts.

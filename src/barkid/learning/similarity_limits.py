@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from barkid.model.card import BackboneInfo
-
 
 @dataclass(frozen=True)
 class SimilarityLimits:
@@ -30,9 +28,11 @@ TRAINED_ON_BARK = SimilarityLimits(
 )
 """Such a network sees one of its own species in every bark."""
 
-
-def limits_for(backbone: BackboneInfo) -> SimilarityLimits:
-    """A network that was not measured gets cautious ones."""
-    if backbone.architecture:
-        return TRAINED_ON_BARK
-    return DINOV2 if "dinov2" in backbone.name else OTHER_PRETRAINED
+OF_OWN_BACKBONES = {
+    "best": DINOV2,
+    "finest": DINOV2,
+    "dinov2-base": DINOV2,
+    "fast": OTHER_PRETRAINED,
+    "builtin": TRAINED_ON_BARK,
+}
+"""They hold only with each one's bank of barks, which a like network from timm lacks."""

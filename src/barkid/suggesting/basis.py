@@ -13,7 +13,6 @@ from barkid.learning.backbones import FrozenBackbone, backbone_of, load_backbone
 from barkid.learning.bank import read_bank
 from barkid.learning.bark_changes import BarkChanges
 from barkid.learning.bark_space import BarkSpace, TreeBark, TreePoint, tree_bark
-from barkid.learning.similarity_limits import limits_for
 from barkid.learning.suggester import Suggester
 from barkid.model.card import Label
 from barkid.model.naming import LabelLookup
@@ -47,7 +46,7 @@ class Basis:
     @cached_property
     def bark_changes(self) -> BarkChanges:
         """For splitting bursts."""
-        return BarkChanges(self.embedder, self.backbone.info, self.backbone.bank)
+        return BarkChanges(self.embedder, self.backbone.limits, self.backbone.bank)
 
     def tree_bark(self, predictions: Sequence[Prediction]) -> TreeBark | None:
         """What a tree's photos show, and whether they show more than one tree."""
@@ -63,7 +62,7 @@ class Basis:
     def suggester(self, points: Sequence[TreePoint | None]) -> Suggester:
         """For trees whose photos `embedder` read."""
         species = self.model.species.names if self.model else []
-        return Suggester(points, species, limits_for(self.backbone.info))
+        return Suggester(points, species, self.backbone.limits)
 
     def spelt_alike(self, names: Mapping[K, str]) -> dict[K, str]:
         """The names, with one spelling for each species: the model's, or else the commonest."""

@@ -57,7 +57,7 @@ class ModelJudge:
         from barkid.learning.backbones import backbone_of  # Slow to import, and only for bursts.
 
         backbone = backbone_of(self._model.file)
-        return BarkChanges(self._model, backbone.info, backbone.bank)
+        return BarkChanges(self._model, backbone.limits, backbone.bank)
 
     def results(
         self, trees: Iterable[SeenTree], inventory: Inventory, namer: Namer
