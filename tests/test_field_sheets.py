@@ -242,6 +242,13 @@ def test_a_site_is_filled_down_but_a_forgotten_plot_is_not(read):
     assert [tree.plot for tree in inventory.trees] == ["N/1", "N/1", "N/2", "S/1", "S/1"]
     assert inventory.empty_plots == [Plot("S/2")]
     assert [it.plot for it in read(column("plot", 1, 1, "", "")).trees] == ["1", "1", "", ""]
+    by_photo = "plot,tree,path\nA,1,1.jpg\n,1,2.jpg\nA,2,3.jpg\n,2,4.jpg\n,3,5.jpg\n"
+    assert [tree.plot for tree in read(by_photo).trees] == ["A", "A", ""]
+
+
+def test_an_empty_column_of_photos_is_not_called_absent(read):
+    with pytest.raises(DataError, match="its column photos is empty"):
+        read("tree,photos,dbh_cm\n1,,20\n")
 
 
 def test_plots_that_may_be_one_are_pointed_out_and_ditto_marks_refused(read, notes):
@@ -251,7 +258,14 @@ def test_plots_that_may_be_one_are_pointed_out_and_ditto_marks_refused(read, not
         read(column("plot", "1", "\u3003"))
 
 
-def test_a_last_tree_whose_species_is_coded_sum_is_kept(read):
+def test_first_and_last_files_that_make_no_range_are_two_photos(read, tmp_path):
+    touch(tmp_path, "north.jpg", "south.jpg")
+    (tree,) = read("tree,first photo,last photo\n1,north.jpg,south.jpg\n").trees
+    assert [photo.error for photo in tree.photos] == [None, None]
+
+
+def test_names_that_only_look_like_totals_are_kept(read):
+    assert len(read(column("site", "Total Energies", "SUM")).trees) == 2
     assert len(read("species,tree,photos\nOAK,1,1-2\nSUM,2,3-4\n").trees) == 2
 
 

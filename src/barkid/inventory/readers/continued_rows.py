@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
-from barkid.inventory.readers.sheets import Row
+from barkid.inventory.readers.sheets import Row, filled_cells
 
 Groups: TypeAlias = Sequence[Sequence[Row]]
 """The rows of each tree, or of each empty plot."""
+_SHARE_OF_BLANKS = 1 / 3
+"""Fewer blanks than this are more likely cells that were forgotten."""
 
 
 def filled_down(
@@ -17,11 +19,11 @@ def filled_down(
 
     None unless the column is plainly written only where it changes.
     """
-    is_blank = [not any(row.text(column) for row in group) for group in groups]
-    if not any(is_blank) or sum(is_blank) < len(groups) / 3 or not rows[0].text(column):
-        return None
-    cells = [(row.text(column), row.text(plot_column)) for row in rows]
-    if any(upper[0] and upper == lower for upper, lower in pairwise(cells)):
+    cells = [(_written(group, column), _written(group, plot_column)) for group in groups]
+    is_blank = [not cell for cell, _ in cells]
+    is_repeated = any(upper[0] and upper == lower for upper, lower in pairwise(cells))
+    has_many_blanks = any(is_blank) and sum(is_blank) >= _SHARE_OF_BLANKS * len(groups)
+    if is_repeated or not (has_many_blanks and rows[0].text(column)):
         return None
     in_force, last = {}, ""
     for row in rows:
@@ -44,3 +46,7 @@ def loose_stems(
             above = group_at[row.line]
         elif above is not None and has_diameter(row):
             yield above, row
+
+
+def _written(group: Sequence[Row], column: str) -> str:
+    return next(iter(filled_cells(column, group)), "")

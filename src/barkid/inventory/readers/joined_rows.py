@@ -13,10 +13,12 @@ from barkid.inventory.readers.layout import Layout
 from barkid.inventory.readers.locator import Locator
 from barkid.inventory.readers.photo_columns import PhotoSpan
 from barkid.inventory.readers.photo_numbers import Found, PhotoNumbers
+from barkid.inventory.readers.photo_ranges import looks_like_a_range
 from barkid.inventory.readers.sheets import Row, Sheet, is_blank
 from barkid.inventory.readers.sources import KOBO, ODK
 from barkid.inventory.readers.splits import SPLIT_NAMES
 from barkid.inventory.readers.stray_rows import stray_lines
+from barkid.photos.finder import is_photo_name
 from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.text import count, fold, natural_order, some
@@ -183,6 +185,9 @@ def _folder_column(headers: Headers, options: TableOptions) -> str | None:
 def _photo_names(row: Row, columns: list[str], span: PhotoSpan | None) -> list[str]:
     """As they are written. A cell may list several, and a first and a last photo are a range."""
     if span and span.last and columns and row.text(span.last):
-        return [f"{row.text(span.first)} - {row.text(span.last)}".strip()]
+        ends = [row.text(span.first), row.text(span.last)]
+        as_range = " - ".join(ends).strip()
+        are_just_files = all(map(is_photo_name, ends)) and not looks_like_a_range(as_range)
+        return ends if are_just_files else [as_range]
     marked = (_BETWEEN_PHOTOS.sub("\\1\0", row.raw(column)) for column in columns)
     return [name for cell in marked for name in cell.split("\0") if not is_blank(name)]

@@ -27,7 +27,15 @@ from barkid.inventory.readers.photo_columns import (
 )
 from barkid.inventory.readers.photo_ranges import looks_like_a_range
 from barkid.inventory.readers.sheets import Sheet, column_key, filled_cells
-from barkid.inventory.readers.sources import BARKID, KOBO, ODK, SURVEY123, Source, recognise
+from barkid.inventory.readers.sources import (
+    BARKID,
+    KOBO,
+    ODK,
+    OTHER_TABLE,
+    SURVEY123,
+    Source,
+    recognise,
+)
 from barkid.text import some
 
 _EXPECTED = [
@@ -62,7 +70,7 @@ class Layout:
     def is_written_by_hand(self) -> bool:
         """Whether it is one sheet that no program made, and so may have totals or gaps to fill."""
         is_alone = self.tree_sheet not in self.linked.links and len(self.photo_columns) == 1
-        return is_alone and self.source not in (BARKID, KOBO, ODK, SURVEY123)
+        return is_alone and self.source is OTHER_TABLE
 
     @property
     def other_sheets(self) -> list[Sheet]:
@@ -137,6 +145,8 @@ def _photo_sheets(
     if not (found or needs_photos):
         found = {sheet: [] for sheet in _of_trees(allowed, options) or allowed}
     if not found:
+        if blank := everything.matching(["photos"]):
+            raise NoPhotoColumnError(f"{table} names no photo: its column {blank[0]} is empty.")
         raise NoPhotoColumnError(
             f"{table} has no column of photos: name one `photos`, or give --photo-column. "
             f"Its columns: {some(everything.columns, 20)}. If the photos are in a second table, "

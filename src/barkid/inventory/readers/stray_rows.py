@@ -10,8 +10,9 @@ from barkid.photos.finder import is_photo_name
 from barkid.progress import Progress
 from barkid.text import count, some
 
+_TOTAL = r"(.*\W)?(sub)?totals?( (of|for|plot|trees|stems)\b.*| \S*\d)?"
 # In capitals, SUM is as likely the code of a site.
-_SUMMARY = re.compile(r"(?i:(.*\W)?(sub)?totals?(\W.*)?|(mean|average):?)|[Ss]um:?")
+_SUMMARY = re.compile(rf"((?i:{_TOTAL}|mean|average)|[Ss]um):?")
 _DITTO = re.compile(r"[\"\u201c\u201d\u201e\u3003]|''|,,|-\"-|ditto|idem", re.IGNORECASE)
 _MORE_WORDS_IN_A_NOTE = 2
 
