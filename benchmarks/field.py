@@ -200,8 +200,10 @@ def species(work):
             "explain": ["explain", one, *model, "--output", work / "maps", "--force"],
             "export": ["export", *model, "--to=onnx", "--output", work / "m.onnx", "--force"],
         }
+        cache = work / f"cache {count}"
         times = (
-            f"{name} {timed(*BARKID, *job, cache=work).seconds:.1f} s" for name, job in jobs.items()
+            f"{name} {timed(*BARKID, *job, cache=cache).seconds:.1f} s"
+            for name, job in jobs.items()
         )
         print(f"{count} species with `fast`: {', '.join(times)}")
 

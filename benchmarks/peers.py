@@ -86,6 +86,14 @@ def decode_alone(target):
         list(pool.map(decode, photos_in(target)))
 
 
+def decode_heic(target):
+    """The same for HEIC, which can only be decoded at its full size."""
+    import pillow_heif
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda path: pillow_heif.open_heif(path).load(), photos_in(target)))
+
+
 def fine_tune(table, seconds):
     """AdamW with a cosine that ends when the time does. Prints the accuracy on the test rows."""
     started = time.perf_counter()

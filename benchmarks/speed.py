@@ -1,6 +1,7 @@
-"""barkid beside its peers: python benchmarks/speed.py [large] [finder] [small] [fit] [train]
+"""barkid beside its peers: python benchmarks/speed.py [large] [finder] [heic] [small] [fit] [train]
 
-Times are of whole processes. Ultralytics (AGPL) takes part if you install it.
+Times are of whole processes, each with an empty cache unless it says otherwise.
+Ultralytics (AGPL) takes part if you install it.
 """
 
 import compileall
@@ -21,15 +22,17 @@ from barkid.model.file import ModelFile, write_model
 
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 IDENTIFY = [*BARKID, "identify", "--format=jsonl"]
-BLOCK = DATA / "barkvn50-block.csv"
-LARGE_PHOTOS, FILLED_PHOTOS, TRAINING_PHOTOS = 200, 80, 480
+BLOCK, TEN = DATA / "barkvn50-block.csv", DATA / "barkvn50-ten.csv"
+LARGE_PHOTOS, FILLED_PHOTOS, HEIC_PHOTOS, TRAINING_PHOTOS = 200, 80, 20, 480
+AS_A_PHONE = {"quality": 45, "tile_size": 512, "enc_params": {"preset": "ultrafast"}}
 MOST_REPEATS, PATIENCE_SECONDS = 5, 8
 
 
-def median_seconds(*command):
+def median_seconds(*command, cache=None):
     times = []
     while len(times) < MOST_REPEATS and sum(times) < PATIENCE_SECONDS:
-        times.append(timed(*command).seconds)
+        with tempfile.TemporaryDirectory() as empty:
+            times.append(timed(*command, cache=cache or empty).seconds)
     return statistics.median(times)
 
 
@@ -40,24 +43,43 @@ def race(title, target, ours, theirs):
     for name, time in seconds.items():
         ratios = (f"{time / seconds[it]:5.2f}x {it}" for it in ours if name in theirs)
         print(f"  {name:14} {time:6.2f} s  {'  '.join(ratios)}")
+    return seconds
 
 
 def with_backbone(backbone, work):
     """All 50 labels from ten photos each: the number of photos doesn't change a model's speed."""
     if not (model := work / f"{backbone}.barkid").exists():
-        timed(*BARKID, "fit", DATA / "barkvn50-ten.csv", "--backbone", backbone, "--output", model)
+        timed(*BARKID, "fit", TEN, "--backbone", backbone, "--output", model)
     return {backbone: [*IDENTIFY, "--model", model]}
 
 
+def large_photos(work):
+    if not (folder := work / "large").exists():
+        folder.mkdir()
+        paths = [folder / f"{number}.jpg" for number in range(LARGE_PHOTOS)]
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda path: mosaic(path.name).save(path, quality=92), paths))
+    return folder
+
+
+def again(work, folder, backbone, command, first_seconds):
+    """Run `command`, and then time another model on its backbone, with the cache that it left."""
+    refitted, cache = work / f"refitted {backbone}.barkid", work / f"cache {backbone}"
+    timed(*BARKID, "fit", TEN, "--backbone", backbone, "--bank=none", "--output", refitted)
+    timed(*command, folder, cache=cache)
+    seconds = median_seconds(*IDENTIFY, "--model", refitted, folder, cache=cache)
+    print(f"  {backbone:14} {seconds:6.2f} s  {first_seconds / seconds:5.2f}x the first run")
+
+
 def large(work):
-    (folder := work / "large").mkdir()
-    paths = [folder / f"{number}.jpg" for number in range(LARGE_PHOTOS)]
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda path: mosaic(path.name).save(path, quality=92), paths))
+    folder = large_photos(work)
     ours = {"built-in": IDENTIFY} | with_backbone("best", work)
     theirs = ["timm_loop", *["ultralytics"] * bool(find_spec("ultralytics")), "decode_alone"]
-    race("One photo of 12 MP", paths[0], ours, theirs)
-    race(f"{LARGE_PHOTOS} photos of 12 MP", folder, ours, theirs)
+    race("One photo of 12 MP", folder / "0.jpg", ours, theirs)
+    first = race(f"{LARGE_PHOTOS} photos of 12 MP", folder, ours, theirs)
+    print("The same photos again, with a refitted model")
+    again(work, folder, "builtin", ours["built-in"], first["built-in"])
+    again(work, folder, "best", ours["best"], first["best"])
 
 
 def finder(work):
@@ -78,6 +100,21 @@ def finder(work):
     without = median_seconds(*IDENTIFY, "--model", blind, *filled)
     print(f"{len(filled)} photos of 12 MP that bark fills, with `best`")
     print(f"  {with_finder:.2f} s, {with_finder / without - 1:+.1%} against no finder")
+
+
+def heic(work):
+    """One mosaic in both formats, copied, since making a HEIC takes many seconds."""
+    seconds, photo = {}, mosaic("heic")
+    for suffix, options in (("jpg", {"quality": 92}), ("heic", AS_A_PHONE)):
+        (folder := work / suffix).mkdir()
+        photo.save(first := folder / f"0.{suffix}", **options)
+        for number in range(1, HEIC_PHOTOS):
+            shutil.copy(first, folder / f"{number}.{suffix}")
+        seconds[suffix] = median_seconds(*IDENTIFY, folder)
+    decoding = median_seconds(*PEERS, "decode_heic", work / "heic")
+    print(f"{HEIC_PHOTOS} HEICs of 12 MP, with the built-in model: {seconds['heic']:.2f} s")
+    print(f"  {seconds['heic'] / seconds['jpg']:.1f}x the time of as many JPEGs")
+    print(f"  {seconds['heic'] / decoding:.2f}x the time of decoding alone")
 
 
 def small(work):
@@ -119,5 +156,7 @@ if __name__ == "__main__":
     # pip does this on installing, so the peers have it already.
     compileall.compile_dir(Path(find_spec("barkid").origin).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or ["large", "finder", "small", "fit", "train"]:
-            {it.__name__: it for it in (large, finder, small, fit, train)}[part](Path(scratch))
+        for part in sys.argv[1:] or ["large", "finder", "heic", "small", "fit", "train"]:
+            {it.__name__: it for it in (large, finder, heic, small, fit, train)}[part](
+                Path(scratch)
+            )
