@@ -1,5 +1,6 @@
 """The commands that name trees."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ from typer import Argument, Option
 from barkid.cli import summaries, surveys
 from barkid.cli.options import Force, Language, ModelPath, with_survey_options
 from barkid.cli.terminal import PROGRESS, finish, show, standard_output, tell
+from barkid.inventory.collector import collector_paused
 from barkid.text import count
 
 if TYPE_CHECKING:
@@ -40,14 +42,17 @@ def identify(
     description: surveys.Description = None,
 ) -> None:
     """Give each photo or tree a species, a shortlist, or an honest "unfamiliar"."""
-    from barkid.model.file import ModelFile
-    from barkid.model.results import Status
-    from barkid.model.runtime import Model
+    with collector_paused():  # It would take a tenth of a run on one photo.
+        from barkid.model.file import ModelFile
+        from barkid.model.results import Status
+        from barkid.model.runtime import Model
 
-    loaded = Model(ModelFile(model))  # It goes on loading while the rest is imported.
-    from barkid.survey.darwin_core import Publication
-    from barkid.survey.identify import write_survey
-    from barkid.survey.survey import SurveyOptions
+        loaded = Model(ModelFile(model))  # It goes on loading while the rest is imported.
+        from barkid.survey.darwin_core import Publication
+        from barkid.survey.identify import write_survey
+        from barkid.survey.survey import SurveyOptions
+
+        gc.freeze()
 
     summary = write_survey(
         paths,
