@@ -1,7 +1,8 @@
-"""barkid beside its peers: python benchmarks/speed.py [large] [finder] [heic] [small] [fit] [train]
+"""barkid beside its peers: python benchmarks/speed.py [PART]...
 
+The parts are `large`, `finder`, `heic`, `small`, `gil`, `fit` and `train`.
 Times are of whole processes, each with an empty cache unless it says otherwise.
-Ultralytics (AGPL) takes part if you install it.
+`gil` needs py-spy, and runs only if named. Ultralytics (AGPL) takes part if you install it.
 """
 
 import compileall
@@ -19,6 +20,7 @@ from common import BARKID, DATA, mosaic, timed
 from PIL import Image
 
 from barkid.model.file import ModelFile, write_model
+from barkid.parallel import core_count
 
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 IDENTIFY = [*BARKID, "identify", "--format=jsonl"]
@@ -26,6 +28,7 @@ BLOCK, TEN = DATA / "barkvn50-block.csv", DATA / "barkvn50-ten.csv"
 LARGE_PHOTOS, FILLED_PHOTOS, HEIC_PHOTOS, TRAINING_PHOTOS = 200, 80, 20, 480
 AS_A_PHONE = {"quality": 45, "tile_size": 512, "enc_params": {"preset": "ultrafast"}}
 MOST_REPEATS, PATIENCE_SECONDS = 5, 8
+SAMPLE_RATE = 100
 
 
 def median_seconds(*command, cache=None):
@@ -122,6 +125,25 @@ def small(work):
     race("BarkVN-50's 5,578 photos", DATA / "barkvn50", ours, ["pytorch_loop", "timm_loop"])
 
 
+def gil(work):
+    """Only one thread at a time runs Python, so its share sets how many cores can be kept busy."""
+    profile, small_photos = work / "gil.txt", sorted(DATA.glob("barkvn50/*"))[::4]
+    spy = ["py-spy", "record", "--gil", "--nonblocking", "--format=raw", f"--rate={SAMPLE_RATE}"]
+    print(f"The share of a run on {core_count()} cores that holds the GIL, start-up aside")
+    for title, photos, backbone in (
+        ("12 MP", [large_photos(work)], "best"),
+        ("small", small_photos, "fast"),
+    ):
+        for name, command in ({"built-in": IDENTIFY} | with_backbone(backbone, work)).items():
+            cache = work / f"cache {title} {name}"
+            seconds = timed(*spy, "--output", profile, "--", *command, *photos, cache=cache).seconds
+            stacks = [line.rsplit(" ", 1) for line in profile.read_text().splitlines()]
+            held = sum(int(samples) for _, samples in stacks) / SAMPLE_RATE
+            importing = sum(int(n) for stack, n in stacks if "importlib" in stack) / SAMPLE_RATE
+            share = (held - importing) / (seconds - importing)
+            print(f"  {title}, {name:9} {share:4.0%}: enough for {core_count() / share:.0f} cores")
+
+
 def fit(work):
     model = work / "block.barkid"
     seconds = timed(*BARKID, "fit", BLOCK, "--backbone=fast", "--output", model, cache=work).seconds
@@ -157,6 +179,6 @@ if __name__ == "__main__":
     compileall.compile_dir(Path(find_spec("barkid").origin).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[1:] or ["large", "finder", "heic", "small", "fit", "train"]:
-            {it.__name__: it for it in (large, finder, heic, small, fit, train)}[part](
+            {it.__name__: it for it in (large, finder, heic, small, gil, fit, train)}[part](
                 Path(scratch)
             )
