@@ -91,7 +91,7 @@ def decode_heic(target):
     import pillow_heif
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda path: pillow_heif.open_heif(path).load(), photos_in(target)))
+        list(pool.map(lambda path: len(pillow_heif.open_heif(path).data), photos_in(target)))
 
 
 def fine_tune(table, seconds):

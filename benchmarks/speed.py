@@ -18,6 +18,7 @@ from pathlib import Path
 
 from common import BARKID, DATA, mosaic, timed
 from PIL import Image
+from pillow_heif import register_heif_opener
 
 from barkid.model.file import ModelFile, write_model
 from barkid.parallel import core_count
@@ -107,6 +108,7 @@ def finder(work):
 
 def heic(work):
     """One mosaic in both formats, copied, since making a HEIC takes many seconds."""
+    register_heif_opener()
     seconds, photo = {}, mosaic("heic")
     for suffix, options in (("jpg", {"quality": 92}), ("heic", AS_A_PHONE)):
         (folder := work / suffix).mkdir()
