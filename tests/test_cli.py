@@ -114,6 +114,7 @@ def test_info_shows_species_credit_scores_and_limit():
     printed = run("info").stdout
     for words in ("Chrysophyllum cainito", "Star apple", "CC BY 4.0", "Test accuracy", "Vietnam"):
         assert words in printed
+    assert not [jargon for jargon in ("ECE", "held-out", "val rows") if jargon in printed]
     assert json.loads(run("info", "--json").stdout)["format_version"] == 2
 
 

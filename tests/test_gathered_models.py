@@ -116,7 +116,7 @@ def test_misnaming_an_own_tree_stops_it_from_naming(starter, tmp_path, monkeypat
     card = barkid.fit(
         own, tmp_path / "b.barkid", add_to=starter.path, progress=(notes := Notes())
     ).card
-    assert card.thresholds.photo is None and "On your own held-out photos, only 0%" in notes.text
+    assert card.thresholds.photo is None and "In a test on your own trees, only 0%" in notes.text
 
 
 def test_photos_without_their_table_still_count_as_gathered(folder, tmp_path):

@@ -25,19 +25,27 @@ class Scores(msgspec.Struct, frozen=True):
     identified: float
     identified_right: float | None
 
-    def sentence(self, heading: str, noun: str) -> str:
-        """These scores in words. `noun` is what was counted."""
+    def sentences(self, heading: str, noun: str) -> list[str]:
+        """These scores in words, the accuracy first. `noun` is what was counted."""
         low, high = self.interval
-        right = (
-            ""
-            if self.identified_right is None
-            else f", and {self.identified_right:.1%} of those right"
-        )
-        return (
-            f"{heading}: {self.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) over "
-            f"{count(self.count, noun)}. {self.identified:.1%} identified{right}. "
-            f"Calibration error (ECE) {self.ece:.3f}."
-        )
+        if self.identified_right is None:
+            named = "It was not sure enough to name any of them."
+        else:
+            named = (
+                f"It was sure enough to name {self.identified:.1%} of them, "
+                f"and {self.identified_right:.1%} of those names were right."
+            )
+        return [
+            f"{heading}: {self.accuracy:.1%} of {count(self.count, noun)} had the right species "
+            f"as first guess (95% interval {low:.1%} to {high:.1%}).",
+            named,
+            f"Its probabilities were off by {100 * self.ece:.1f} percentage points on average "
+            "(the calibration error).",
+        ]
+
+    def paragraph(self, heading: str, noun: str) -> str:
+        """`sentences` as one text."""
+        return " ".join(self.sentences(heading, noun))
 
 
 class Confusion(msgspec.Struct, frozen=True):

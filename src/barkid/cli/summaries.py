@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 
 from barkid.cli.terminal import show, show_report_table, show_table, tell
 from barkid.reporting.advice import (
+    A_VISIT,
+    UPPER_BOUND,
+    how_it_was_tested,
     what_gathered_photos_show,
     what_it_is_good_for,
     what_to_photograph_next,
@@ -18,8 +21,9 @@ if TYPE_CHECKING:
     from barkid.evaluation.evaluate import Evaluation
     from barkid.gathering.results import GatherResult
     from barkid.learning.fit import FitResult
+    from barkid.learning.validation import ConditionScore
     from barkid.model.card import Card
-    from barkid.scores import Confusion
+    from barkid.scores import Confusion, Scores
     from barkid.training.finish import TrainResult
 
 CASES_LISTED = 10
@@ -40,7 +44,7 @@ def show_card(card: Card, language: str) -> None:
     show()
     show_estimate(card)
     if card.test:
-        show(card.test.sentence("Test accuracy", "photo"))
+        _show_scores(card.test, "Test accuracy", "photo")
     show()
     show_table(
         ["Species", "Common name", "Label", "Photos"],
@@ -55,22 +59,22 @@ def show_estimate(card: Card) -> None:
     estimate = card.estimate
     show(what_it_is_good_for(card))
     if scores := estimate.scores:
-        show(scores.sentence("Expected accuracy", "held-out photo"))
+        show(how_it_was_tested(estimate.method))
+        _show_scores(scores, "Expected accuracy", "photo")
+        show(f"  About {1 - scores.identified:.1%} of single photos will need review.")
         if estimate.by_tree:
-            show(estimate.by_tree.sentence("Expected accuracy by tree", "visit"))
-        show(
-            f"  Measured on {estimate.method}. "
-            f"{1 - scores.identified:.1%} of single photos will need review."
-        )
+            _show_scores(estimate.by_tree, "Expected accuracy by tree", "visit")
+            show(f"  {A_VISIT}")
         for sentence in what_gathered_photos_show(card):
-            show(f"  {sentence}")
+            show(sentence)
         if estimate.upper_bound:
-            show("  This is an upper bound: held-out photos may show a trunk that it learned.")
+            show(UPPER_BOUND)
     else:
         show("Expected accuracy: unknown.")
     if estimate.not_validated:
         show(
-            f"Not validated (one tree or photo, or no val rows): {some(estimate.not_validated, 20)}"
+            "Learned but not tested, for want of a second tree to test on: "
+            f"{some(estimate.not_validated, 20)}."
         )
     if steps := what_to_photograph_next(card):
         show("What to photograph next:")
@@ -92,17 +96,7 @@ def show_fit(result: FitResult) -> None:
         show(f"  {photo.path}: labelled {photo.label}, looks like {photo.looks_like}")
     if doubtful[DOUBTFUL_LISTED:]:
         show(f"  and {len(doubtful) - DOUBTFUL_LISTED:,} more: --report DIR lists them all.")
-    for it in result.conditions:
-        if it.accuracy is None:
-            show(
-                f"Held-out {it.kind} {it.name}: can't be scored, as its species occur nowhere else."
-            )
-        else:
-            caveat = ", of trees that it had learned" if it.shares_trees else ""
-            show(
-                f"Held-out {it.kind} {it.name}: {it.accuracy:.1%} of "
-                f"{count(it.photos, 'photo')}{caveat}"
-            )
+    _show_conditions(result.conditions)
 
 
 def show_gathering(result: GatherResult) -> None:
@@ -148,7 +142,7 @@ def show_training(result: TrainResult) -> None:
 
 
 def show_evaluation(result: Evaluation) -> None:
-    show(f"{result.model} on {result.split} photos")
+    show(f"The model {result.model}, on {result.split} photos:")
     for line in result.in_words():
         show(line)
     show()
@@ -166,7 +160,11 @@ def show_evaluation(result: Evaluation) -> None:
         )
         for truth, row in zip(matrix.species, matrix.counts, strict=True)
     }
-    rows = [*result.per_class.items(), ("(macro)", result.macro), ("(weighted)", result.weighted)]
+    rows = [
+        *result.per_class.items(),
+        ("(mean of the species)", result.macro),
+        ("(mean weighted by photos)", result.weighted),
+    ]
     show_table(
         ["Species", "Precision", "Recall", "F1", "Photos", "Confused with"],
         (
@@ -179,6 +177,8 @@ def show_evaluation(result: Evaluation) -> None:
             for name, it in rows
         ),
     )
+    show("Precision: of the photos taken for a species, the share that really are of it.")
+    show("Recall: of a species' photos, the share that were taken for it. F1 combines the two.")
     show()
     _show_confusions(result.worst_pairs)
 
@@ -208,6 +208,25 @@ def show_check(check: DataCheck) -> None:
             show(f"  and {len(finding.cases) - CASES_LISTED:,} more: use --json or --output.")
     if not found:
         show("No problems found.")
+
+
+def _show_scores(scores: Scores, heading: str, noun: str) -> None:
+    accuracy, *details = scores.sentences(heading, noun)
+    show(accuracy)
+    for detail in details:
+        show(f"  {detail}")
+
+
+def _show_conditions(conditions: list[ConditionScore]) -> None:
+    if conditions:
+        show("To see how it does with a new camera or on a new day, each was left out in turn:")
+    for it in conditions:
+        if it.accuracy is None:
+            outcome = "can't be tested, as its species occur nowhere else"
+        else:
+            caveat = ", but of trees that it had learned" if it.shares_trees else ""
+            outcome = f"right for {it.accuracy:.1%} of {count(it.photos, 'photo')}{caveat}"
+        show(f"  {it.kind.capitalize()} {it.name}: {outcome}.")
 
 
 def _show_confusions(confusions: list[Confusion]) -> None:

@@ -45,7 +45,7 @@ class LearningCurve:
         """What the scores cover, for the terminal and the page alike."""
         lines = [f"{self.backbone}, cross-validated on {count(self.photos, 'photo')}."]
         if self.not_validated:
-            lines.append(f"Not validated, since none can be held out: {some(self.not_validated)}.")
+            lines.append(f"Not tested, for want of a second tree: {some(self.not_validated)}.")
         if self.caveats:
             lines.append(" ".join(["These scores are an upper bound.", *self.caveats]))
         return lines

@@ -82,22 +82,31 @@ class Evaluation(Scores, frozen=True, kw_only=True):
 
     def in_words(self) -> list[str]:
         """What the scores cover and what they leave out, for the terminal and the page alike."""
-        tops = ", ".join(f"top-{k} {share:.1%}" for k, share in self.top_k.items())
+        tops = ", ".join(
+            f"the first {k} for {share:.1%}" for k, share in self.top_k.items() if k > 1
+        )
         lines = [
-            self.sentence("Accuracy", "photo"),
-            f"By rank: {tops}. By label: {self.label_accuracy:.1%}.",
+            self.paragraph("Accuracy", "photo"),
+            f"Of its guesses, the right species was among {tops}.",
+            f"With each label as a species of its own, the accuracy is {self.label_accuracy:.1%}.",
         ]
         if self.by_tree:
-            lines.append(self.by_tree.sentence("Accuracy by tree", "tree"))
+            lines.append(self.by_tree.paragraph("Accuracy by tree", "tree"))
         if self.upper_bound:
-            lines.append(" ".join(["These scores are an upper bound.", *self.caveats]))
+            lines.append(
+                " ".join(
+                    ["These scores are an upper bound: new trees may do worse.", *self.caveats]
+                )
+            )
         if unknown := self.unknown_labels:
             lines.append(
                 f"Not in these scores: {count(unknown.count, 'photo')} of unknown labels, of which "
                 f"{unknown.identified:.1%} were given a name, wrongly."
             )
         if self.left_out_as_learned:
-            lines.append(f"Left out as learned from: {count(self.left_out_as_learned, 'photo')}.")
+            lines.append(
+                f"Left out {count(self.left_out_as_learned, 'photo')} that it learned from."
+            )
         if self.unreadable:
             lines.append(f"Left out as unreadable: {count(len(self.unreadable), 'file')}.")
         return lines

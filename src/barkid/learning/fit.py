@@ -47,6 +47,7 @@ from barkid.outputs import claim_output
 from barkid.parallel import map_in_order
 from barkid.photos.reader import content_hash
 from barkid.progress import QUIET, SILENT, Progress
+from barkid.reporting.advice import VAL_ROWS
 from barkid.reporting.document import claim_report, remove_report
 from barkid.text import count, encodable
 from barkid.version import __version__
@@ -165,7 +166,7 @@ def fit(
             page.write(Path(report))
         elif report:
             remove_report(Path(report))
-            progress.notice("There is no report, since no photo could be held out.")
+            progress.notice("There is no report, since no species has a second tree to test on.")
     conditions = list(score_conditions(embedded, SpeciesIndex(labels).of_label))
     return FitResult(output, card, conditions, unreadable, doubtful)
 
@@ -228,7 +229,8 @@ def _combine(
     # Gates that were set on a few labels would shut the others out.
     if with_val and (earlier or len(with_val) < LEAST_SHARE_WITH_VAL * len(labels)):
         progress.notice(
-            "The val rows do not cover the labels, so it cross-validates on all photos."
+            "The photos marked `val` do not cover the model's species, so it ignores that mark, "
+            "and tests itself on each part of the photos in turn."
         )
         entries = [training_set.with_split(entry, None) for entry in entries]
     return training_set.with_clean_validation(
@@ -246,7 +248,7 @@ def _validate(
     """Held-out answers, how they were held out, and whether a trunk may be on both sides."""
     val = data.rows("val")
     if np.any(data.targets[val] < data.labels):
-        return data.held_out(head_graph(head, 1), val), "the val rows", False
+        return data.held_out(head_graph(head, 1), val), VAL_ROWS, False
     if (folds := given_folds(data)) is not None and base:
         progress.notice("The earlier photos have no fold, so the table's folds are not used.")
     elif folds is not None:

@@ -75,7 +75,7 @@ def checked_against(
     if scores.identified_right is None or scores.identified_right >= LEAST_PLAUSIBLE_PRECISION:
         return calibration
     progress.notice(
-        f"On your own held-out photos, only {scores.identified_right:.0%} of the names that it "
+        f"In a test on your own trees, only {scores.identified_right:.0%} of the names that it "
         "would give are right. So it names no tree by itself. Check your labels, and add trees."
     )
     thresholds = structs.replace(calibration.thresholds, photo=None, tree=None)

@@ -106,8 +106,8 @@ def with_clean_validation(entries: Sequence[Entry[T]], progress: Progress) -> li
     ties = "a tree, a photographer or a duplicate" if is_gathered else "a tree or a duplicate"
     if len(leaking) * 2 > len(val):
         progress.notice(
-            f"Most val photos share {ties} with training, so train and val are pooled and "
-            "divided afresh."
+            f"Most photos marked `val` share {ties} with those marked `train`, so they would be "
+            "no fair test. The two are pooled and divided afresh."
         )
         return [it if it.sample.split == "test" else with_split(it, None) for it in entries]
     if leaking:

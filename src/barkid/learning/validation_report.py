@@ -7,6 +7,9 @@ from barkid.learning.held_out import HeldOut
 from barkid.model.card import Card
 from barkid.model.decision import SpeciesIndex
 from barkid.reporting.advice import (
+    A_VISIT,
+    UPPER_BOUND,
+    how_it_was_tested,
     what_gathered_photos_show,
     what_it_is_good_for,
     what_to_photograph_next,
@@ -30,10 +33,10 @@ def held_out_report(card: Card, held: HeldOut, calibration: Calibration, photos:
         what_it_is_good_for(card),
         *(f"Photograph next: {it}" for it in what_to_photograph_next(card)),
     ]
-    notes.append(f"The {card.head} head on {card.backbone.name}, scored on {photos}.")
+    notes.append(f"It is the {card.head} head on {card.backbone.name}. {how_it_was_tested(photos)}")
     if by_tree := card.estimate.by_tree:
-        notes.append(by_tree.sentence("Expected accuracy by tree", "visit"))
+        notes.append(f"{by_tree.paragraph('Expected accuracy by tree', 'visit')} {A_VISIT}")
     notes += what_gathered_photos_show(card)
     if card.estimate.upper_bound:
-        notes.append("These are upper bounds: held-out photos may show a trunk that it learned.")
+        notes.append(UPPER_BOUND)
     return Report(card.name, notes, answer_parts(answers, judge(held, calibration, card.labels)[0]))

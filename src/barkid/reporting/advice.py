@@ -14,6 +14,13 @@ ENOUGH_PHOTOS = 25
 GOOD_SHORTLIST = 0.7
 """The share of first candidates that must be right for a shortlist to save work."""
 MOST_LISTED = 20
+VAL_ROWS = "the val rows"
+"""The `method` of an estimate that was not cross-validated."""
+UPPER_BOUND = (
+    "These figures are an upper bound, since it may have been tested on trunks that it learned "
+    "from. Check a sample of its names on new trees."
+)
+A_VISIT = "A visit is two to five photos of one tree, judged together."
 
 
 def what_it_is_good_for(card: Card) -> str:
@@ -29,7 +36,7 @@ def what_it_is_good_for(card: Card) -> str:
         return (
             f"It gives {use}, and its best answer is `uncertain`, so check every tree. To name "
             "trees by itself, it must first be right 98 times in 100, on at least 59 photos that "
-            "it did not learn from."
+            "it did not learn from. Add more trees, and check their labels."
         )
     if estimate.on_gathered:
         return (
@@ -48,6 +55,13 @@ def what_it_is_good_for(card: Card) -> str:
     )
 
 
+def how_it_was_tested(method: str) -> str:
+    """A sentence for an estimate's `method`, which model files store in researchers' terms."""
+    if method == VAL_ROWS:
+        method = "those set aside as `val`"
+    return f"It was tested on photos that it had not learned from: {method}."
+
+
 def what_gathered_photos_show(card: Card) -> list[str]:
     """Sentences to put after its scores, if those were measured on gathered photos."""
     estimate = card.estimate
@@ -56,7 +70,7 @@ def what_gathered_photos_show(card: Card) -> list[str]:
     caveat = "These figures are for photos from the web, and your own trees may do worse."
     if not estimate.own:
         return [caveat]
-    return [caveat, estimate.own.sentence("Accuracy on your own trees", "held-out photo")]
+    return [caveat, estimate.own.paragraph("Accuracy on your own trees", "photo")]
 
 
 def what_to_photograph_next(card: Card) -> list[str]:

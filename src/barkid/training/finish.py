@@ -20,6 +20,7 @@ from barkid.model.file import ModelFile, write_model
 from barkid.model.graphs import Backbone
 from barkid.model.memory import Memory
 from barkid.progress import Progress
+from barkid.reporting.advice import VAL_ROWS
 from barkid.reporting.answers import training_curves
 from barkid.reporting.document import Table, percent
 from barkid.training.learn import Learned
@@ -73,7 +74,7 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
         backbone=info,
         labels=labels,
         thresholds=calibration.thresholds,
-        estimate=training_set.estimate(used, labels, val, calibration, "the val rows"),
+        estimate=training_set.estimate(used, labels, val, calibration, VAL_ROWS),
         test=judge(test, calibration, labels)[0] if test else None,
         credit=recipe.card.credit,
         limits=recipe.card.limits,
@@ -98,7 +99,7 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
     write_bytes(run.scores, msgspec.json.format(msgspec.json.encode(scores)))
 
     report = held_out_report(
-        card, test or val, calibration, "test photos" if test else "val photos"
+        card, test or val, calibration, "those set aside as `test`" if test else VAL_ROWS
     )
     by_head = [
         [name, *(percent(it.get(split)) for split in ("val", "test"))]

@@ -128,7 +128,7 @@ def _with_validation(
         learning = training_set.with_clean_validation(learning, progress)
         if not (held := sum(map(validates, learning))):
             raise DataError("Nothing can validate: some species needs a second tree or photo.")
-        progress.notice(f"There are no val rows, so {count(held, 'photo')} will validate.")
+        progress.notice(f"No photo is marked `val`, so it sets {held:,} aside to test itself on.")
     return learning + tests
 
 
