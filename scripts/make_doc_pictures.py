@@ -73,6 +73,10 @@ def follow_the_tutorial(person: Person, folder: Path) -> None:
 
     person.go("Trees")
     photograph(page, "studio-trees")
+    page.get_by_text("✂").first.click()
+    person.look()
+    person.press("Undo")
+    person.look()
     person.go("Name")
     for _ in range(NAMES_GIVEN):
         person.type_name(species[person.tree])
