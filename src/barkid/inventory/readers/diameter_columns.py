@@ -103,7 +103,9 @@ class DiameterColumns:
     ) -> Diameters:
         # A row of photos repeats the cells of the row above it.
         sheet = self._headers.sheet_of(measurement.columns[0])
-        own = [row for row in rows if row.sheet == sheet] or rows[:1] if sheet else rows
+        own = rows
+        if sheet:
+            own = [row for row in rows if row.sheet == sheet] or rows[:1]
         if self._is_barkids and any(SEVERAL in own[0].raw(it) for it in measurement.columns):
             return Diameters(doubt="its rows had different diameters: put + between stems")
         measured = [(row, it) for row in own if (it := measurement.in_row(row))]

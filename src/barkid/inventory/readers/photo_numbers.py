@@ -257,9 +257,9 @@ def _first_shots(start: PhotoRange, roll: Roll) -> list[Shot]:
     if shots := roll[start.last]:
         return shots
     following = next(roll.after(start.last), None)
-    return (
-        roll[following] if following is not None and _is_next(start, start.last, following) else []
-    )
+    if following is None or not _is_next(start, start.last, following):
+        return []
+    return roll[following]
 
 
 def _run(start: PhotoRange, roll: Roll, openers: set[Shot]) -> _Run:

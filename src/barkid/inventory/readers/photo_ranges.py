@@ -87,9 +87,9 @@ def split_list(cell: str) -> list[str]:
 def as_single(text: str) -> PhotoRange | None:
     """One photo's number, with any hyphen taken as a part of its name."""
     name = camera_name(text)
-    return (
-        PhotoRange(name, name.number) if name and (not name.rest or is_photo_name(text)) else None
-    )
+    if not name or (name.rest and not is_photo_name(text)):
+        return None
+    return PhotoRange(name, name.number)
 
 
 def as_range(text: str) -> PhotoRange | None:
@@ -142,7 +142,8 @@ def _last_number(first: CameraName, last: CameraName) -> int:
     readings = set()
     if len(last.digits) < len(first.digits):
         completed = int(first.digits[: -len(last.digits)] + last.digits)
-        readings |= {completed} if 0 < completed - first.number < MAX_PHOTOS_IN_A_RANGE else set()
+        if 0 < completed - first.number < MAX_PHOTOS_IN_A_RANGE:
+            readings.add(completed)
     if 0 < COUNTER_WRAPS_AT - first.number < MAX_PHOTOS_IN_A_RANGE - last.number:
         readings.add(last.number)
     if len(readings) > 1:

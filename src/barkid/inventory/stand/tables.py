@@ -200,7 +200,7 @@ def _table(
         columns=shown,
         rows=[{it.key: row.get(it.key) for it in shown} for row in rows],
         total={it.key: total.get(it.key) for it in shown},
-        notes=[explanation] + [notes.INTERVALS] * has_intervals,
+        notes=[explanation, notes.INTERVALS] if has_intervals else [explanation],
     )
 
 
