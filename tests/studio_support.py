@@ -1,11 +1,15 @@
 """Helpers for the studio's tests."""
 
+import atexit
 import os
 import re
+import shutil
 import subprocess
 import time
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import cache
+from tempfile import TemporaryDirectory
 
 import httpx
 from support import COMMAND, drawn
@@ -42,6 +46,21 @@ def open_project(folder):
         workspace.use_basis(*fetch_backbone("builtin", SILENT))
     settle(workspace)
     return session, workspace
+
+
+def copy_of_project(folder, *patterns):
+    """A project that has read `roll`, a burst of each pattern. It has moved with its photos."""
+    return shutil.copytree(_original(patterns).name, folder)
+
+
+@cache
+def _original(patterns):
+    folder = TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    session, workspace = open_project(folder.name)
+    add(workspace, draw_roll(workspace.folder / "roll", patterns), survey="2026-03-14")
+    session.close()
+    return folder
 
 
 def settle(workspace):

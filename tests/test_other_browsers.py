@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from selenium.common.exceptions import WebDriverException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
-from support import hosted
+from studio_support import copy_of_project, running
+from support import TAUGHT, hosted
 
 import barkid
 from barkid import SurveyOptions
@@ -104,6 +106,27 @@ def other_browser(request, tmp_path_factory):
         patch.setenv("SE_AVOID_STATS", "true")
         with request.param(downloads) as driver:
             yield Browser(driver, downloads)
+
+
+def test_a_group_is_confirmed_in_the_studio(other_browser, tmp_path):
+    with running(copy_of_project(tmp_path / "forest", TAUGHT[0], TAUGHT[0])) as (address, _):
+        browser = other_browser
+        browser.driver.get(address)
+        browser.find("//div[@class='picker']//input").send_keys("Teak")
+        browser.find("//*[@class='new-name']/summary").click()
+        browser.find("//*[@class='new-name']/button").click()
+        browser.sees("1 named by you")
+        browser.press("Groups")
+        browser.sees("Confirm 1 tree as Teak")
+        browser.driver.refresh()
+        browser.sees("Confirm 1 tree as Teak")
+        # A press counts only once the group has been there for a moment.
+        time.sleep(0.5)
+        browser.press("Confirm 1 tree")
+        browser.sees("2 named by you")
+        browser.press("Results")
+        browser.press("Workbook")
+        browser.download("Download a copy", "inventory*.xlsx")
 
 
 def test_a_review_is_kept_and_saved(other_browser, roll, model):

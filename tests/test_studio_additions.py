@@ -10,6 +10,7 @@ import pytest
 from studio_support import (
     MORNING,
     add,
+    copy_of_project,
     draw_roll,
     finish,
     name,
@@ -26,23 +27,15 @@ from barkid.studio.previews import PreviewPhotos, PreviewSheet, accept_pairs
 from barkid.studio.tasks import Export
 from barkid.studio.tree_edits import Describe, LeaveOut, Merge, RenameSurvey, Split
 
+MARCH = "2026-03-14"
 HEADER = "plot,plot_area_m2,tree,dbh_cm,photos,species\n"
 PHONES_HEADER = "tree,path,confirmed_species,tag,plot,diameter_cm,revision,deleted,format\n"
 
 
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    """Four trees, with the photos 1001 to 1012."""
-    folder = tmp_path_factory.mktemp("original")
-    session, workspace = open_project(folder)
-    add(workspace, draw_roll(folder / "roll", TAUGHT), survey="March")
-    session.close()
-    return folder
-
-
 @pytest.fixture
-def studio(original, tmp_path):
-    session, workspace = open_project(shutil.copytree(original, tmp_path / "forest"))
+def studio(tmp_path):
+    """Four trees, with the photos 1001 to 1012."""
+    session, workspace = open_project(copy_of_project(tmp_path / "forest", *TAUGHT))
     yield workspace
     session.close()
 
@@ -136,14 +129,14 @@ def test_each_sheet_goes_to_the_survey_of_its_photos(studio):
     add_sheet(studio, "1,500,A,12,1001-1003,", photos=april)
     add_sheet(studio, "1,400,A,10,1001-1012,Sal", "1,400,B,20,,", photos=studio.folder / "roll")
     trees = [(it.survey, it.tag, *it.diameters_cm) for it in studio.project.in_survey()]
-    assert sorted(trees) == [("2026-04-23", "A", 12), ("March", "A", 10), ("March", "B", 20)]
-    assert plots(studio) == [("March", "1", 400), ("2026-04-23", "1", 500)]
+    assert sorted(trees) == [(MARCH, "A", 10), (MARCH, "B", 20), ("2026-04-23", "A", 12)]
+    assert plots(studio) == [(MARCH, "1", 400), ("2026-04-23", "1", 500)]
 
 
 def test_a_renamed_survey_or_plot_keeps_its_areas_and_empty_plots(studio):
     add_sheet(studio, "n,400,A,10,1001-1003,", "s,500,B,20,1004-1012,", "e,600,,,,")
     edit(studio, Describe, 0, survey="Spring")
-    studio.take(RenameSurvey("March", "spring").step)
+    studio.take(RenameSurvey(MARCH, "spring").step)
     edit(studio, Describe, 0, plot="North")
     assert plots(studio) == [("", "North", 400), ("", "s", 500), ("", "e", 600)]
     edit(studio, Describe, 1, plot="north")
@@ -156,7 +149,7 @@ def test_a_corrected_tally_sheet_is_laid_beside_the_same_trees(studio):
         job = finish(studio, PreviewSheet(str(sheet), studio.sources[-1]))
         screen = screens.align_screen(studio, {})
         trees = [Seen(it.id, it.version) for it in screen["trees"]]
-        accept_pairs(studio, job.shown.id, "March", [it and trees[it - 1] for it in partners])
+        accept_pairs(studio, job.shown.id, MARCH, [it and trees[it - 1] for it in partners])
         return screen
 
     line_up("A,10\nB,20\nC,30", [None, 1, 3])
@@ -178,9 +171,9 @@ def test_barkids_own_results_as_a_sheet_change_no_tree(studio, format):
 def test_phones_exports_may_come_in_any_order_and_undo_no_edit(studio):
     first = export(studio, (1, "Sal", 10, 1, ""), (2, "Sal", 20, 1, ""), (3, "", 30, 1, ""))
     second = export(studio, (1, "Neem", 10, 2, ""), (2, "", 20, 2, ""), (4, "", 40, 2, "yes"))
-    add(studio, first, survey="March")
+    add(studio, first, survey=MARCH)
     edit(studio, Describe, 4, diameter="11")
-    add(studio, second, survey="March")
+    add(studio, second, survey=MARCH)
     older = shutil.unpack_archive(first, studio.folder / "unzipped") or studio.folder / "unzipped"
     assert add(studio, older).words == ["Nothing is new."]
     assert add(studio, export(studio, (4, "Sal", 40, 1, ""))).words == ["Nothing is new."]
@@ -202,7 +195,7 @@ def test_a_zip_that_is_no_export_is_refused(studio):
 
 
 def test_two_of_a_phones_trees_that_were_merged_stay_one(studio):
-    add(studio, export(studio, (1, "", "", 1, ""), (2, "", "", 1, "")), survey="March")
+    add(studio, export(studio, (1, "", "", 1, ""), (2, "", "", 1, "")), survey=MARCH)
     edit(studio, Merge, 4, 5)
     add(studio, export(studio, (1, "", "", 1, ""), (2, "Sal", 20, 2, "")))
     assert [(it.species, len(it.photos)) for it in studio.project.in_survey()[4:]] == [("Sal", 2)]

@@ -13,7 +13,7 @@ import pytest
 from gbif_server import FakeGbif, serving_gbif
 from PIL import Image
 from playwright.sync_api import expect
-from studio_support import MORNING, Client, add, draw_roll, open_project, running
+from studio_support import MORNING, Client, copy_of_project, running
 from support import TAUGHT, write_text
 
 import barkid
@@ -109,10 +109,7 @@ def visiting(browser, *arguments, env=None):
 
 @pytest.fixture
 def project(tmp_path):
-    session, workspace = open_project(tmp_path / "forest")
-    add(workspace, draw_roll(tmp_path / "roll", TAUGHT * 3))
-    session.close()
-    return tmp_path / "forest"
+    return copy_of_project(tmp_path / "forest", *TAUGHT * 3)
 
 
 def names_in(address):

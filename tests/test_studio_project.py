@@ -14,6 +14,7 @@ import pytest
 from studio_support import (
     MORNING,
     add,
+    copy_of_project,
     draw_roll,
     finish,
     name,
@@ -43,20 +44,9 @@ from barkid.studio.tree_edits import BARK_CHANGED, Describe, LeaveOut, Merge, Mo
 PATTERNS = TAUGHT * 3
 
 
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    """A folder with a camera roll of twelve trees, and a project that has read it."""
-    folder = tmp_path_factory.mktemp("original")
-    session, workspace = open_project(folder)
-    add(workspace, draw_roll(folder / "roll", PATTERNS))
-    session.close()
-    return folder
-
-
 @pytest.fixture
-def studio(original, tmp_path):
-    """A copy, so that every test also opens a project that has moved with its photos."""
-    session, workspace = open_project(shutil.copytree(original, tmp_path / "forest"))
+def studio(tmp_path):
+    session, workspace = open_project(copy_of_project(tmp_path / "forest", *PATTERNS))
     yield workspace
     session.close()
 

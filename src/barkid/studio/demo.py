@@ -15,7 +15,8 @@ from barkid.studio.workspace import Workspace
 from barkid.text import write_csv
 
 NAME = "Demo of drawn trees"
-PLOTS, TREES_IN_A_PLOT, PHOTOS_OF_A_TREE = 4, 9, 3
+TREES_IN_EACH_PLOT = (9, 11, 7, 9)
+PHOTOS_OF_A_TREE = 3
 PLOT_AREA_M2 = 400
 FIRST_NUMBER = 1001
 
@@ -23,7 +24,8 @@ FIRST_NUMBER = 1001
 def fill_demo(workspace: Workspace) -> None:
     """It takes the steps that a person would, so they can be undone and tried again."""
     roll, sheet = workspace.folder / "camera roll", workspace.folder / "field sheet.csv"
-    rows = list(map_in_order(lambda it: _draw_tree(roll, it), range(PLOTS * TREES_IN_A_PLOT)))
+    plots = [plot for plot, trees in enumerate(TREES_IN_EACH_PLOT) for _ in range(trees)]
+    rows = list(map_in_order(lambda it: _draw_tree(roll, *it), enumerate(plots)))
     with write_whole(sheet) as file:
         write_csv(file, ["plot", "plot_area_m2", "tree", "dbh_cm", "photos", "notes"], rows)
     workspace.use_basis(*fetch_backbone(BUILTIN, SILENT))
@@ -33,11 +35,11 @@ def fill_demo(workspace: Workspace) -> None:
         accept(workspace, job.shown.id, "demo")
 
 
-def _draw_tree(roll: Path, tree: int) -> list[object]:
+def _draw_tree(roll: Path, tree: int, plot: int) -> list[object]:
     """Gives its row of the field sheet."""
     random = np.random.default_rng(tree)
     pattern = str(random.choice(list(PATTERNS)))
-    plot, first = tree // TREES_IN_A_PLOT, FIRST_NUMBER + tree * PHOTOS_OF_A_TREE
+    first = FIRST_NUMBER + tree * PHOTOS_OF_A_TREE
     north, east = (2e-4 * (2.5 * it + random.uniform()) for it in divmod(plot, 2))
     for photo in range(PHOTOS_OF_A_TREE):
         save_photo(

@@ -152,10 +152,11 @@ def check_screen(workspace: Workspace, _: Parameters) -> Screen:
 def results_screen(workspace: Workspace, _: Parameters) -> Screen:
     """The stand tables, and the plots that they rest on."""
     with workspace.lock:
-        project, results = workspace.project, Results(workspace)
+        project, viewer, results = workspace.project, Viewer(workspace), Results(workspace)
         occupied = {(it.survey, it.plot) for it in project.in_survey()}
         screen: Screen = {
-            "tally": Viewer(workspace).tally(),
+            "tally": viewer.tally(),
+            "next_with_no_name": viewer.next_with_no_name(),
             "tree_ids": results.ids_by_name,
             "plot_area": project.settings.plot_area,
             "empty_plots": [

@@ -119,6 +119,13 @@ class Viewer:
         named = sum(bool(it.species) for it in trees)
         return {"trees": len(trees), "named": named, "identified": len(self.advice.identified)}
 
+    def next_with_no_name(self) -> int | None:
+        """The id of the first tree to ask for, of those that barkid has not named either."""
+        identified = {it.id for it in self.advice.identified}
+        asked = zip(self.advice.suggestions.asks, self.advice.trees, strict=True)
+        ranks = {tree.id: ask for ask, tree in asked if ask and tree.id not in identified}
+        return min(ranks, key=ranks.__getitem__, default=None)
+
     def unready(self) -> int:
         """How many trees with no name cannot be asked for yet."""
         return sum(not (it.species or self.learner.is_ready(it)) for it in self.advice.trees)
@@ -128,7 +135,12 @@ class Viewer:
         labels = self.learner.basis.labels if self.learner.basis else []
         return {
             "labels": [
-                {"species": it.species, "label": it.label, "common_names": it.common_names}
+                {
+                    "species": it.species,
+                    "label": it.label,
+                    "common_names": it.common_names,
+                    "synonyms": it.synonyms,
+                }
                 for it in labels
             ],
             "own": sorted({it.species for it in self.project.trees.values()} - {""}),

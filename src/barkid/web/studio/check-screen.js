@@ -61,7 +61,7 @@ function sampleCard(studio, { tally, check }) {
     check?.words.map((it) => h("p", { className: "lead" }, it)),
     tally.identified
       ? [
-          h("p", { className: "muted" }, `barkid has named ${count(tally.identified, "tree")} by itself. It draws some at random, and you name them without seeing its answers. A larger sample gives a narrower estimate.`),
+          h("p", { className: "muted" }, `barkid has named ${count(tally.identified, "tree")} by itself. It draws some at random, and you name them without seeing its answers. Those trees then count as named by you. A larger sample gives a narrower estimate.`),
           h("div", { className: "buttons" }, sizes.map((size, at) => button(`Check ${count(size, "tree")}`, () => draw(size), at || check ? "" : "primary"))),
         ]
       : h("p", { className: "muted" }, whyNone),

@@ -33,6 +33,7 @@ export const nameScreen = {
         h("section", { className: "card" },
           h("h1", {}, tree.title), tree.state !== "unfamiliar" && stateBadge(tree),
           h("p", { className: "muted" }, treeFacts(tree)),
+          tree.notes && h("p", {}, `Note: ${tree.notes}`),
           tree.warnings.length > 0 && h("p", { className: "warning" }, tree.warnings.join(" · ")),
           picker(studio, vocabulary, { key: `tree ${tree.id}`, label: "Which species is it?", chosen: tree.species, shortlist: tree.candidates, onChoose: (it) => name(studio, tree, it) }),
           h("div", { className: "buttons" },

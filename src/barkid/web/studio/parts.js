@@ -76,13 +76,12 @@ export function stateBadge({ state, species, candidates }) {
 }
 
 /** @param {Tree} tree */
-export const treeFacts = ({ plot, diameter, taken_at, recorded_species, notes }) =>
+export const treeFacts = ({ plot, diameter, taken_at, recorded_species }) =>
   [
     plot && `Plot ${plot}`,
     diameter && `${diameter} cm`,
     taken_at?.slice(0, 16).replace("T", " "),
     recorded_species && `The sheet says ${recorded_species}`,
-    notes,
   ].filter(Boolean).join(" · ");
 
 /** @param {{page: number, pages: number}} data @param {(page: number) => unknown} onTurn */

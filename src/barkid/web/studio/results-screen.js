@@ -6,7 +6,7 @@ import { tallyBar } from "./naming.js";
 import { link, noTreesYet, textField, tickBox } from "./parts.js";
 
 /** @import {Studio} from "./studio.js" */
-/** @typedef {{tally: import("./types.js").Tally, stands: any, tree_ids: Record<string, number>, plot_area: number | null, empty_plots: {name: string, survey: string}[], surveys: string[]}} Data */
+/** @typedef {{tally: import("./types.js").Tally, next_with_no_name: number | null, stands: any, tree_ids: Record<string, number>, plot_area: number | null, empty_plots: {name: string, survey: string}[], surveys: string[]}} Data */
 
 export const standView = new StandView();
 
@@ -31,8 +31,8 @@ export const resultsScreen = {
     return [
       tallyBar(tally),
       unnamed > 0 && h("p", { className: "banner caution" },
-        h("span", { className: "grow" }, `${count(unnamed, "tree has", "trees have")} no name yet, so the tables count them on a line of their own.`),
-        link("Name them", "name", {}, "button"), link("Confirm whole groups", "groups", {}, "button")),
+        h("span", { className: "grow" }, `${count(unnamed, "tree has", "trees have")} no name yet. The tables have a line for those.`),
+        link("Name them", "name", { tree: String(data.next_with_no_name ?? "") }, "button"), link("Confirm whole groups", "groups", {}, "button")),
       h("div", { className: "results" },
         h("div", {}, standView.render(data.stands, { onPick })),
         h("div", {}, filesCard(studio), modelCard(studio), plotsCard(studio, data))),
