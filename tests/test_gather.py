@@ -287,8 +287,10 @@ def test_it_can_be_cancelled_while_the_service_is_silent(gbif, out, monkeypatch)
 
     monkeypatch.setattr(workers, "SECONDS_OF_SILENCE", 0.02)
     gbif.fail(IMAGE, gbif.stall, after=2)
+    before = set(threading.enumerate())
     with pytest.raises(InterruptedError):
         gather([BEECH], out, progress=Cancelling())
+    assert all(it.daemon for it in set(threading.enumerate()) - before)  # Exit waits for no other.
     assert len(read_csv(out / "credits.csv")) == 2 and gather([BEECH], out).photos == 3
 
 

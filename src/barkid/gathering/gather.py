@@ -42,7 +42,8 @@ def gather(
     if not 1 <= per_species <= MOST_PER_SPECIES:
         raise DataError(f"--per-species must be from 1 to {MOST_PER_SPECIES:,}.")
     names = _listed_names(species, encoding, progress)
-    with claim_folder(Path(output)) as folder, Service() as service, Workers(progress) as workers:
+    workers = Workers(progress)
+    with claim_folder(Path(output)) as folder, Service() as service:
         wanted, unresolved = _resolve_all(names, service, workers, progress)
         harvests = [Harvest(it, per_species, folder) for it in wanted]
         if harvests:

@@ -1,10 +1,10 @@
 """Requests run in threads, so that the caller can report progress, or be cancelled, meanwhile."""
 
+import threading
 from collections.abc import Callable, Collection
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Any, Self, TypeVar
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any, TypeVar
 
-from barkid.gathering.service import CONNECTIONS
 from barkid.progress import Progress
 
 T = TypeVar("T")
@@ -13,22 +13,24 @@ SECONDS_OF_SILENCE = 5.0
 
 
 class Workers:
-    """A thread for each connection."""
+    """A thread for each job. The caller keeps their number within the service's connections."""
 
     def __init__(self, progress: Progress) -> None:
-        self._pool = ThreadPoolExecutor(CONNECTIONS)
         self._progress = progress
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        # They write nothing, so one that is stuck on a silent connection can be left behind.
-        self._pool.shutdown(wait=False, cancel_futures=True)
-
     def start(self, job: Callable[..., T], *arguments: Any) -> Future[T]:
-        """Begin `job(*arguments)`."""
-        return self._pool.submit(job, *arguments)
+        """Begin `job(*arguments)`, which must write nothing, since it may be left behind."""
+        future = Future[T]()
+
+        def work() -> None:
+            try:
+                future.set_result(job(*arguments))
+            except Exception as error:
+                future.set_exception(error)
+
+        # Python waits for a pool's threads before it exits, even after Ctrl-C on a silent line.
+        threading.Thread(target=work, daemon=True).start()
+        return future
 
     def finished(self, jobs: Collection[Future[Any]]) -> set[Future[Any]]:
         """Wait until some of `jobs` are done, and give those."""
