@@ -5,6 +5,7 @@ import pickle
 import msgspec
 import pytest
 
+import barkid
 from barkid import Candidate, Identification, PhotoError, Status, Suggestion, TreeResult
 
 TREE = {"tree": "t1", "photos": ["a.jpg"], "model_status": Status.UNCERTAIN}
@@ -37,3 +38,5 @@ def test_a_data_frame_is_not_taken_for_photos(model):
     pandas = pytest.importorskip("pandas")
     with pytest.raises(PhotoError, match="column of paths"):
         model.identify(pandas.DataFrame(RESULTS[:1]))
+    with pytest.raises(PhotoError, match="column of paths"):
+        barkid.identify_trees(pandas.DataFrame(RESULTS[:1]), barkid.SurveyOptions(), model=model)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from barkid.errors import OutputError
+from barkid.errors import OutputError, PhotoError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -44,7 +44,16 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     """One path or several, as a list."""
+    refuse_data_frame(paths)
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+
+
+def refuse_data_frame(paths: object) -> None:
+    """Going through one gives its headers, which could be taken for the names of folders."""
+    if hasattr(paths, "columns"):
+        raise PhotoError(
+            "Expected paths, not a data frame. Give its column of paths, such as frame['path']."
+        )
 
 
 def cache_folder() -> Path:

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from barkid.errors import ModelError, PhotoError
-from barkid.files import PathLike
-from barkid.inventory.frames import DataFrame
+from barkid.files import PathLike, refuse_data_frame
 from barkid.model.bark import BarkReader, BarkReading, bark_warnings
 from barkid.model.card import Thresholds
 from barkid.model.decision import SpeciesIndex, Verdict, Vote, is_usable, photo_votes, tree_verdict
@@ -276,9 +275,8 @@ def each_photo(photos: Sources) -> Iterator[Photo | Source]:
         yield photos
     elif isinstance(photos, np.ndarray) and photos.dtype.kind not in _KINDS_OF_PATHS:
         yield from photos if photos.ndim == 4 else [photos]
-    elif isinstance(photos, DataFrame):  # Going through one gives its headers.
-        raise PhotoError("Give the data frame's column of paths, such as frame['path'].")
     elif isinstance(photos, Iterable) and not isinstance(photos, Answer):
+        refuse_data_frame(photos)
         for photo in photos:
             yield from each_photo(photo)
     else:
