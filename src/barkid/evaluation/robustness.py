@@ -33,6 +33,8 @@ SCENE_SIDE = 1024
 
 
 class Altered(msgspec.Struct, frozen=True):
+    """The scores on photos that were altered in one way."""
+
     accuracy: float
     identified: float
     identified_right: float | None
@@ -89,6 +91,7 @@ def score_altered(
 
 
 def robustness_table(plain: Scores, altered: dict[str, Altered]) -> Table:
+    """A row for each alteration, with its change from the `plain` photos' scores."""
     rows: list[list[Cell]] = [
         [
             name,

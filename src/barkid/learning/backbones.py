@@ -35,6 +35,8 @@ PRIORS_CREDIT = (
 
 @dataclass(frozen=True)
 class Pretrained:
+    """One of barkid's own backbones, whose weights are downloaded."""
+
     timm_name: str
     sha256: str
     file_bytes: int
@@ -46,6 +48,7 @@ class Pretrained:
 
     @property
     def repository(self) -> str:
+        """On the Hugging Face hub."""
         return f"timm/{self.timm_name}"
 
     @property
@@ -82,6 +85,8 @@ PRETRAINED = {
 
 @dataclass(frozen=True)
 class FrozenBackbone:
+    """A backbone's graph with its weights, and what a model on it needs to know of it."""
+
     info: BackboneInfo
     graph: bytes
     learned_from: frozenset[str] = frozenset()

@@ -17,6 +17,8 @@ PHOTOS_PER_VISIT = 5
 
 @dataclass(frozen=True)
 class HeldOut:
+    """A head's answers for photos that it did not learn from, singly and in visits."""
+
     output: HeadOutput
     targets: Indices
     groups: list[str]
@@ -29,6 +31,7 @@ class HeldOut:
 
     @property
     def visit_targets(self) -> Indices:
+        """The right answer for each visit."""
         return self.targets[[visit[0] for visit in self.visits]]
 
     def only(self, kept: NDArray[np.bool_]) -> "HeldOut":

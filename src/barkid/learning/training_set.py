@@ -31,6 +31,7 @@ ENOUGH_TREES = 5
 
 
 def require_two_labels(samples: Sequence[Sample]) -> None:
+    """Refuse training photos that leave nothing to tell apart."""
     labels = {sample.label for sample in samples if sample.is_training}
     if not labels:
         raise DataError("No readable training photos are left to learn from.")
@@ -80,6 +81,7 @@ def targets_of(entries: Sequence[Entry[Any]], labels: Sequence[Label]) -> Indice
 
 
 def with_split(entry: Entry[T], split: Any) -> Entry[T]:
+    """A copy in another split, or in none."""
     return replace(entry, sample=replace(entry.sample, split=split))
 
 
@@ -124,6 +126,7 @@ def hashed_tree(name: str | None) -> str | None:
 
 
 def with_hashed_trees(samples: Sequence[Sample]) -> list[Sample]:
+    """With their trees' names as a model file keeps them."""
     return [replace(sample, tree=hashed_tree(sample.tree)) for sample in samples]
 
 

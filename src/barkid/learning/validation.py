@@ -50,11 +50,13 @@ class FeatureSet:
     bank: Bank | None = None
 
     def head(self, rows: Indices) -> TextureHead:
+        """Fitted on `rows`, with the user's own photos weighed above gathered ones."""
         weights = np.ones(len(self.entries))
         weights[rows] = photo_weights([self.entries[row].sample for row in rows])
         return fit_texture_head(self.features, self.targets, rows, self.labels, self.bank, weights)
 
     def rows(self, *splits: str | None) -> Indices:
+        """The indices of the photos in these splits."""
         return np.flatnonzero([entry.sample.split in splits for entry in self.entries])
 
     def held_out(
@@ -74,6 +76,7 @@ class FeatureSet:
         return replace(held, groups=hands)
 
     def only(self, rows: Indices) -> "FeatureSet":
+        """The same set with only these photos."""
         entries = [self.entries[row] for row in rows]
         return replace(
             self, entries=entries, features=self.features[rows], targets=self.targets[rows]

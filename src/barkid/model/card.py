@@ -13,10 +13,12 @@ GATHERED_CREDIT = "From Pl@ntNet observations (doi:10.15468/gtebaa), through GBI
 
 
 class Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    pass
+    """Of a card. An unknown key is an error, so a new key needs a new format version."""
 
 
 class Label(Part, frozen=True, kw_only=True):
+    """One class that the model tells apart. Several may be of one species."""
+
     label: str
     """As the data spells it."""
     scientific_name: str | None = None
@@ -34,6 +36,8 @@ class Label(Part, frozen=True, kw_only=True):
 
 
 class BackboneInfo(Part, frozen=True, kw_only=True):
+    """Which network reads the photos, at what size, and whose weights it has."""
+
     name: str
     side: Annotated[int, msgspec.Meta(ge=32, le=2048)]
     licence: str
@@ -43,6 +47,8 @@ class BackboneInfo(Part, frozen=True, kw_only=True):
 
 
 class Thresholds(Part, frozen=True, kw_only=True):
+    """What a photo or a tree must reach to be familiar, and to be `identified`."""
+
     gates: dict[str, float]
     """The least familiarity that passes, in the order of the head's `familiarity` columns."""
     photo: float | None
@@ -94,6 +100,8 @@ class Gathered(Part, frozen=True, kw_only=True):
 
 
 class Card(Part, frozen=True, kw_only=True):
+    """What a model knows, how it was made and how well it scored. See docs/model-file.md."""
+
     format_version: int = FORMAT_VERSION
     barkid_version: str
     name: str

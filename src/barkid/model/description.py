@@ -11,6 +11,8 @@ from barkid.version import __version__
 
 
 class Description(msgspec.Struct, frozen=True):
+    """A model's input, labels and thresholds."""
+
     name: str
     id: str
     """Changes when the answers may."""
@@ -32,6 +34,7 @@ class Description(msgspec.Struct, frozen=True):
 
 
 def describe_model(model: Model, thresholds: Thresholds | None = None) -> Description:
+    """With its card's thresholds, unless others are given."""
     card, thresholds = model.card, thresholds or model.card.thresholds
     identity = msgspec.json.encode([model.file.fingerprint, thresholds])
     return Description(

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 
 class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A photo that made the model: enough to recognise it, but not to see or place it."""
+
     hash: str
     signature: str
     label: str
@@ -23,6 +25,8 @@ class Remembered(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Memory:
+    """What a model keeps of its photos, for `--add-to` and to keep them out of its scores."""
+
     photos: list[Remembered]
     """Each label's photos are in the order in which they were taken."""
     features: NDArray[np.float16] | None = None

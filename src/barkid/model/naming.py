@@ -18,6 +18,7 @@ GENUS_PROBABILITY = 0.9
 
 
 def check_language(labels: Sequence[Label], language: str | None) -> None:
+    """Refuse a language in which no label has a common name."""
     languages = sorted({code for label in labels for code in label.common_names})
     if language is not None and language.lower() not in languages:
         known = ", ".join(languages) or "none; give `fit` a table with --names"
@@ -41,6 +42,7 @@ class LabelLookup:
         )
 
     def find(self, name: str) -> int | None:
+        """The index of the label that goes by `name`, if there is one."""
         return self._index.get(fold(name))
 
 
@@ -74,6 +76,7 @@ class Namer:
         }
 
     def common_name(self, species: str) -> str | None:
+        """In the namer's language, if the species has one."""
         return self._common.get(species)
 
     def name(self, vote: Vote) -> dict[str, Any]:

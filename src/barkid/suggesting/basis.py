@@ -36,6 +36,7 @@ class Basis:
 
     @property
     def model(self) -> Model | None:
+        """None if there is only a backbone."""
         return self.embedder if isinstance(self.embedder, Model) else None
 
     @property

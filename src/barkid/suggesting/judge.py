@@ -53,6 +53,7 @@ class SuggestingJudge:
         return replace(inventory, trees=trees, columns=list(renamed.values()), is_review=True)
 
     def name_source(self, inventory: Inventory, language: str | None) -> NameSource:
+        """Its names are the model's, if there is one, and those that the trees were given."""
         model, labels = self._basis.model, self._labels(inventory)
         if not model:
             name = f"made from the confirmed trees, on {self._basis.backbone.info.name}"
@@ -68,9 +69,11 @@ class SuggestingJudge:
         return replace(own, name=name, labels=labels, added_fields=ADDED_FIELDS)
 
     def open_source(self, progress: Progress) -> PredictionSource:
+        """It shares its cache with `identify`."""
         return CachedEmbedder(self._basis.embedder, progress)
 
     def bark_changes(self) -> BarkChanges:
+        """For splitting bursts."""
         return self._basis.bark_changes
 
     def results(
