@@ -65,7 +65,7 @@ class DecodedPhoto:
 
 
 @dataclass(frozen=True, slots=True)
-class _Picture:
+class Picture:
     """As the decoder gave it: perhaps smaller than the original, and not yet upright."""
 
     image: Image.Image
@@ -83,9 +83,9 @@ class PhotoDecoder:
 
     def __init__(self, source: Source) -> None:
         self._source = _from_array(source) if isinstance(source, np.ndarray) else source
-        self._by_shrink: dict[int, _Picture] = {}
+        self._by_shrink: dict[int, Picture] = {}
 
-    def picture(self, least_side: int) -> _Picture:
+    def picture(self, least_side: int) -> Picture:
         """The whole photo, no smaller than `least_side` unless the original is."""
         source = self._source
         if isinstance(source, Image.Image):
@@ -101,7 +101,7 @@ class PhotoDecoder:
                 return replace(quarter, image=quarter.image.reduce(2))
             return self._decoded(image, shrink)
 
-    def _decoded(self, image: Image.Image, shrink: int) -> _Picture:
+    def _decoded(self, image: Image.Image, shrink: int) -> Picture:
         if shrink not in self._by_shrink:
             self._by_shrink[shrink] = _decode(image, shrink)
         return self._by_shrink[shrink]
@@ -238,7 +238,7 @@ def _jpeg_shrink(image: Image.Image, at_most: int) -> int:
     return next((shrink for shrink in (8, 4, 2) if shrink <= at_most), 1)
 
 
-def _decode(image: Image.Image, shrink: int) -> _Picture:
+def _decode(image: Image.Image, shrink: int) -> Picture:
     width, height = image.size
     if shrink > 1:
         image.draft(None, (width // shrink or 1, height // shrink or 1))
@@ -248,7 +248,7 @@ def _decode(image: Image.Image, shrink: int) -> _Picture:
     # A decoder may have turned it already, so only its shape now can tell.
     if ((image.width > image.height) != (width > height)) != (orientation in _SIDEWAYS):
         width, height = height, width
-    return _Picture(_to_eight_bit_channels(image), orientation, profile, (width, height), metadata)
+    return Picture(_to_eight_bit_channels(image), orientation, profile, (width, height), metadata)
 
 
 def _turn(image: Image.Image, orientation: Any) -> Image.Image:
