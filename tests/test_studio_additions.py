@@ -1,10 +1,12 @@
 """Adding sheets and phones' exports to a project that has trees, names and edits already."""
 
 import io
+import random
 import shutil
 import uuid
 import zipfile
 from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 from studio_support import (
@@ -199,3 +201,22 @@ def test_two_of_a_phones_trees_that_were_merged_stay_one(studio):
     edit(studio, Merge, 4, 5)
     add(studio, export(studio, (1, "", "", 1, ""), (2, "Sal", 20, 2, "")))
     assert [(it.species, len(it.photos)) for it in studio.project.in_survey()[4:]] == [("Sal", 2)]
+
+
+def test_random_sheets_lose_no_photo_no_row_and_no_name_unannounced(studio):
+    chance, project = random.Random(3), studio.project
+    for _ in range(12):
+        name(studio, chance.randrange(len(project.in_survey())), chance.choice(["Teak", "Sal"]))
+        names = {it.species for it in project.in_survey()} - {""}
+        cuts = sorted(chance.sample(range(1001, 1014), chance.randint(2, 5)))
+        ranges = list(pairwise(cuts))
+        tags = chance.sample("ABCDE", len(ranges))
+        rows = [f"1,400,{tag},20,{a}-{b - 1}," for tag, (a, b) in zip(tags, ranges, strict=True)]
+        words = add_sheet(studio, *rows)
+        assert sorted(it for tree in project.trees.values() for it in tree.photos) == [
+            *range(1, 13)
+        ]
+        trees = list(zip(field(studio, "tag"), photo_numbers(studio), strict=True))
+        assert all((tag, [*range(*it)]) in trees for tag, it in zip(tags, ranges, strict=True))
+        assert names <= set(field(studio, "species")) or "lose their name" in words
+        assert add_sheet(studio, *rows) == "Nothing is new."

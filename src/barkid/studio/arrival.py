@@ -83,6 +83,7 @@ class _Joiner:
         self._keep_the_rest()
         self._leave_out_loose_photos()
         corrected = row_matching.corrected_sources(self._project, records, self._survey)
+        corrected.add(self._sheet.source)
         for tree in list(self._trees.values()):
             had_a_row = any(it.source in corrected for it in tree.rows)
             if had_a_row and tree.survey == self._survey and tree.id not in self._given_a_row:
@@ -197,7 +198,7 @@ class _Joiner:
     def _keep_the_rest(self) -> None:
         """Photos that no row took stay in the project, in what is left of their tree."""
         for id, before in self._project.trees.items():
-            tree, rest = self._trees[id], [it for it in before.photos if it not in self._taken]
+            tree, rest = self._trees[id], self._not_taken(before.photos)
             if id in self._given_photos:
                 if spare := [it for it in rest if it not in tree.photos]:
                     extra = self._beside(before, spare)
@@ -205,11 +206,16 @@ class _Joiner:
             elif len(rest) == len(before.photos):
                 continue
             elif rest or tree.rows:
-                self._trees[id] = replace(tree, photos=tuple(rest))
+                # Its rows give the photos up too, so that they take them back if they come again.
+                rows = [replace(it, photos=self._not_taken(it.photos)) for it in tree.rows]
+                self._trees[id] = replace(tree, photos=rest, rows=tuple(rows))
             elif tree.diameters_cm or tree.notes:  # Kept for what was typed, but not counted twice.
                 self._trees[id] = replace(tree, photos=(), may_split=False, is_left_out=True)
             else:
                 del self._trees[id]
+
+    def _not_taken(self, photos: Sequence[int]) -> tuple[int, ...]:
+        return tuple(it for it in photos if it not in self._taken)
 
     def _leave_out_loose_photos(self) -> None:
         """As `identify` does with photos in no row, but for a tree that a person has worked on."""
