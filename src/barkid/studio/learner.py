@@ -159,6 +159,7 @@ class Learner:
         space = self.basis.fit_space(self._barks(evenly_spaced(ready, TREES_TO_FIT_ON)))
         known = _StoredPoints(self.reader, len(ready), self._place(space, ready, progress))
         with self._lock:
+            progress.status("Comparing the trees")  # Stops here if the model has just been changed.
             self._project.put({SPACE: space.to_bytes(), POINTS: msgspec.msgpack.encode(known)})
             self._space, self._known = space, known
 
