@@ -73,7 +73,7 @@ def test_a_large_photo_looks_like_a_small_one(tmp_path):
 @pytest.mark.parametrize(("suffix", "size"), [("jpg", (3024, 4032)), ("png", (900, 1200))])
 def test_a_photo_is_decoded_once_for_the_whole_and_a_part(tmp_path, monkeypatch, suffix, size):
     BARK.resize(size).save(path := tmp_path / f"a.{suffix}")
-    boxes = [reader.WHOLE, (0.25, 0.1, 0.75, 0.6), (0, 0, 0.95, 1)]
+    boxes = [reader.WHOLE, (0.25, 0.1, 0.6, 0.45), (0, 0, 0.95, 1)]
     expected = [read_photo(path, 224, box).pixels for box in boxes]
     decoder, decoded, decode = PhotoDecoder(path), [], reader._decode
     monkeypatch.setattr(reader, "_decode", lambda *it: decoded.append(it) or decode(*it))

@@ -6,7 +6,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -85,21 +85,15 @@ class PhotoDecoder:
         self._source = _from_array(source) if isinstance(source, np.ndarray) else source
         self._by_shrink: dict[int, Picture] = {}
 
-    def picture(self, least_side: int) -> Picture:
-        """The whole photo, no smaller than `least_side` unless the original is."""
+    def picture(self, side: int, box: Box) -> Picture:
+        """The whole photo, large enough to give `box` at `side` pixels if the original is."""
         source = self._source
         if isinstance(source, Image.Image):
             _check_pixels(*source.size)
             return self._decoded(source, 1)  # Shrinking would change the caller's image.
         with _open_bytes(source) if isinstance(source, bytes) else _open_file(Path(source)) as file:
             image = _open_image(file)
-            spare = min(image.size) // least_side
-            shrink = _jpeg_shrink(image, spare)
-            if shrink == 8 and spare < 16:
-                # A quarter takes a tenth longer to decode than an eighth, and serves a crop too.
-                quarter = self._decoded(image, 4)
-                return replace(quarter, image=quarter.image.reduce(2))
-            return self._decoded(image, shrink)
+            return self._decoded(image, _shrink_for_part(image, side, box))
 
     def _decoded(self, image: Image.Image, shrink: int) -> Picture:
         if shrink not in self._by_shrink:
@@ -112,7 +106,7 @@ def read_photo(source: Source | PhotoDecoder, side: int, box: Box = WHOLE) -> De
     decoder = source if isinstance(source, PhotoDecoder) else PhotoDecoder(source)
     enough = round(side * OVERSAMPLING)
     with _explained():
-        picture = decoder.picture(round(enough / min(box[2] - box[0], box[3] - box[1])))
+        picture = decoder.picture(side, box)
         image, orientation = picture.image, picture.orientation
         if box != WHOLE:
             image, orientation = _turn(image, orientation), None
@@ -227,7 +221,18 @@ def _open_image(file: IO[bytes]) -> Image.Image:
     return image
 
 
-def _jpeg_shrink(image: Image.Image, at_most: int) -> int:
+def _shrink_for_part(image: Image.Image, side: int, box: Box) -> int:
+    """That of the whole photo, if it leaves `box` enough pixels: one decoding then serves both."""
+    spare = min(image.size) / (side * OVERSAMPLING)
+    # A quarter takes only a tenth longer to decode than an eighth, and leaves room to crop.
+    for_whole = _jpeg_shrink(image, spare if spare >= 16 else min(spare, 4))
+    share = min(box[2] - box[0], box[3] - box[1])
+    if min(image.size) / for_whole * share >= side:
+        return for_whole
+    return _jpeg_shrink(image, spare * share)
+
+
+def _jpeg_shrink(image: Image.Image, at_most: float) -> int:
     """How many times smaller the image can be decoded.
 
     Asked for that, a HEIC would give its thumbnail, which may be from before an edit or in other
