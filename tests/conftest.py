@@ -17,6 +17,13 @@ settings.load_profile("quick")
 SLOW_FIXTURES = {"browser", "other_browser", "shared", "released"}
 # The fast tier must not even import these files, since it installs neither PyTorch nor Playwright.
 HEAVY_IMPORT = re.compile(r"^(import|from) (torch|playwright|selenium|barkid\.training)\b", re.M)
+# The first two are hidden popups, which take two thirds of the CPU time of opening a context.
+# The flag replaces Playwright's own, so the rest are those of its list that matter here.
+CHROMIUM_FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
+)
 
 
 def pytest_addoption(parser):
@@ -70,7 +77,8 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        flag = f"--disable-features={CHROMIUM_FEATURES_OFF}"
+        yield playwright.chromium.launch(executable_path=path, args=[flag])
 
 
 @pytest.fixture(scope="session")
