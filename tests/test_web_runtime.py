@@ -94,6 +94,13 @@ def test_a_login_goes_only_to_its_own_registry(registry, tmp_path, monkeypatch, 
     assert registry.requests == [(f"/npm/all/{TARBALL}", login)]
 
 
+def test_a_registry_in_an_unset_variable_is_not_replaced_by_the_default(registry, tmp_path):
+    write_text(tmp_path / ".npmrc", "registry=${UNSET_MIRROR}")
+    with pytest.raises(BarkidError, match="UNSET_MIRROR"):
+        web_runtime.fetch_runtime(QUIET)
+    assert registry.requests == []
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [({"content": b"<html>"}, "wrong checksum"), ({"status": 404}, "HTTP error 404")],

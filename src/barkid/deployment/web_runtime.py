@@ -25,7 +25,7 @@ DEFAULT_REGISTRY = "https://registry.npmjs.org/"
 MAX_PACKAGE_BYTES = 200_000_000
 PATIENCE_SECONDS = 60
 _SETTING = re.compile(r"""^[ \t]*([^#;\s=]+)[ \t]*=[ \t]*["']?([^\s"']*)""", re.M)
-_VARIABLE = re.compile(r"\$\{(\w+)\??\}")
+_VARIABLE = re.compile(r"\$\{(\w+)(\?)?\}")
 
 
 def fetch_runtime(progress: Progress) -> dict[str, bytes]:
@@ -103,4 +103,10 @@ def _read_npmrc(path: Path) -> dict[str, str]:
         text = path.read_text("utf-8-sig", "replace")
     except OSError:
         return {}
-    return dict(_SETTING.findall(_VARIABLE.sub(lambda it: os.environ.get(it[1], ""), text)))
+    return dict(_SETTING.findall(_VARIABLE.sub(_value_of_variable, text)))
+
+
+def _value_of_variable(use: re.Match[str]) -> str:
+    """As in npm, an unset `${NAME}` stays as written, so it can't lead to the default registry."""
+    name, is_optional = use.groups()
+    return os.environ.get(name, "" if is_optional else use[0])
