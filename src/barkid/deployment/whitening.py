@@ -13,13 +13,12 @@ from barkid.learning.bank import Bank, read_bank
 from barkid.learning.graph_builder import GraphBuilder
 from barkid.learning.half_precision import store_as_half
 from barkid.learning.head_graph import head_weights
+from barkid.learning.whitening import channel_scale
 from barkid.model.file import ModelFile
 from barkid.model.graphs import Floats
 
 SHRINKAGE = 0.3
 """Of the spread within species, added to every feature's own variance."""
-_LEAST_SCALE = 0.01
-"""Of the median. A feature that never stirred must not dominate when it does."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def whitening_of_model(model: ModelFile) -> Whitening:
 
 def whitening_of_bank(bank: Bank) -> Whitening:
     """Exact for the bank's covariance, which is a few axes and a diagonal, after shrinking."""
-    overall = _scale(bank.variances + bank.means.var(0)) ** 2
+    overall = channel_scale(bank.variances + bank.means.var(0)) ** 2
     off_the_axes = np.maximum(bank.variances - (bank.axes**2).sum(1), 0)
     scale = np.sqrt(off_the_axes + SHRINKAGE * overall * np.mean(bank.variances / overall))
     axes, spreads, _ = np.linalg.svd(bank.axes / scale[:, None], full_matrices=False)
@@ -68,9 +67,4 @@ def whitening_of_bank(bank: Bank) -> Whitening:
 def standardising(features: Floats) -> Whitening:
     """The least that will do, where nothing is known of the spread within species."""
     no_axis = np.zeros((features.shape[1], 1))
-    return Whitening(features.mean(0), _scale(features.var(0)), no_axis, np.zeros(1))
-
-
-def _scale(variances: Floats) -> Floats:
-    deviations = np.sqrt(variances)
-    return np.asarray(np.maximum(deviations, max(_LEAST_SCALE * np.median(deviations), 1e-6)))
+    return Whitening(features.mean(0), channel_scale(features.var(0)), no_axis, np.zeros(1))
