@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from review_support import PHONE
 from support import hosted
 
+from barkid.inventory.trees import is_species_name
 from barkid.templates import WEB
 from barkid.text import guard_cell
 
@@ -80,6 +81,28 @@ def test_a_whole_name_in_any_spelling_means_one_species(page):
 def test_ways_of_not_knowing_are_no_names(page):
     texts = ["?", "Teak?", "-", "Unknown", "not  sure", "N/A", "Dead-tree", "Sal", "আম", "12"]
     assert page.evaluate("all => all.filter((it) => !isNoName(it))", texts) == ["Sal", "আম", "12"]
+
+
+def test_not_knowing_in_bengali_or_vietnamese_is_no_name_here_or_in_python(page):
+    listed = [it for it in page.evaluate("NO_NAMES") if not it.isascii()]
+    refused = [*listed, "Không biết", "khong biet", "khong xac dinh", "জানিনা।"]
+    # The first differs from "dead" only in its vowel signs.
+    names = ["মুরি", "অর্জুন", "Xà cừ", "Cây khế"]
+    texts = refused + names
+    assert page.evaluate("all => all.filter((it) => !isNoName(it))", texts) == names
+    assert list(filter(is_species_name, texts)) == names
+
+
+def test_a_synonym_gives_way_only_to_a_scientific_name(page):
+    labels = [
+        {"species": "Vachellia nilotica", "synonyms": ["Acacia nilotica", "Acacia mangium"]},
+        {"species": "Acacia mangium", "common_names": {"en": "Acacia nilotica"}},
+    ]
+    labels = [{"label": it["species"], "common_names": {}} | it for it in labels]
+    page.evaluate("labels => void (window.names = new Names(labels))", labels)
+    assert page.evaluate("names.meanings('acacia nilotica')") == ["Vachellia nilotica"]
+    assert page.evaluate("names.meanings('acacia mangium')") == ["Acacia mangium"]
+    assert page.evaluate("names.search('mang')") == ["Vachellia nilotica", "Acacia mangium"]
 
 
 def test_cells_are_guarded_as_barkid_guards_them(page):

@@ -1,9 +1,10 @@
 """`Tree` and `Inventory`: what is known before any photo is looked at."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from barkid.inventory.position import Position
@@ -31,6 +32,17 @@ _NO_SPECIES = re.compile(
 _HEDGED = re.compile(
     r"(unknown|unidentified|others?|maybe|perhaps|probably|possibly|not)(?![^\W\d_])|spp?\W*\d",
     re.IGNORECASE,
+)
+# The same in the field app's other languages.
+_TRANSLATED_NO_ANSWERS = (
+    "জানি না, জানা নেই, জানা নাই, চিনি না, অজানা, অজানা গাছ, অচেনা, অচেনা গাছ, অজ্ঞাত, অপরিচিত, "
+    "নিশ্চিত নই, নিশ্চিত নয়, নিশ্চিত না, অনিশ্চিত, নাম নেই, "
+    "không biết, ko biết, chưa biết, không rõ, chưa rõ, không chắc, chưa chắc, không xác định, "
+    "chưa xác định, không có, không tên, không có tên, chưa có tên"
+)
+_TRANSLATED_NO_SPECIES = (
+    "অন্য, অন্যান্য, অন্য প্রজাতি, মরা, মরা গাছ, মৃত, মৃত গাছ, "
+    "khác, loài khác, cây khác, chết, cây chết, gốc cây"
 )
 
 
@@ -140,14 +152,34 @@ def is_other(label: str) -> bool:
 def is_answer(text: str | None) -> bool:
     """False for a blank, and for what people write in place of one: `?`, `oak?`, `not sure`."""
     letters = _letters(text or "")
-    return bool(letters) and "?" not in (text or "") and not _NO_ANSWER.fullmatch(letters)
+    if not text or not letters or "?" in text:
+        return False
+    return not (_NO_ANSWER.fullmatch(letters) or _is_among(text, _TRANSLATED_NO_ANSWERS))
 
 
 def is_species_name(text: str | None) -> bool:
     """As `is_answer`, but also false for answers that name no species: `other`, `yes`."""
-    text = text or ""
-    return is_answer(text) and not (_NO_SPECIES.fullmatch(_letters(text)) or _HEDGED.match(text))
+    if not text or not is_answer(text) or _is_among(text, _TRANSLATED_NO_SPECIES):
+        return False
+    return not (_NO_SPECIES.fullmatch(_letters(text)) or _HEDGED.match(text))
 
 
 def _letters(text: str) -> str:
     return re.sub(r"\W", "", fold(text))
+
+
+def _is_among(text: str, phrases: str) -> bool:
+    return _unaccented(text) in _each_unaccented(phrases)
+
+
+@cache
+def _each_unaccented(phrases: str) -> frozenset[str]:
+    return frozenset(map(_unaccented, phrases.split(",")))
+
+
+@lru_cache(maxsize=8192)
+def _unaccented(text: str) -> str:
+    """People leave Vietnamese accents out. Bengali's marks are vowels, and stay."""
+    parts = unicodedata.normalize("NFD", fold(text).replace("đ", "d"))
+    kept = (it for it in parts if unicodedata.category(it)[0] in "LMN")
+    return re.sub("[\u0300-\u036f]", "", "".join(kept))

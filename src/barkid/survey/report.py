@@ -61,7 +61,12 @@ def write_report(file: BinaryIO, survey: Survey, title: str, folder: Path) -> No
         "id": saved_id or identity.survey_id(survey.roots, survey.options.sources),
         "table": {"modifiedAt": int(1000 * modified), "isReview": bool(saved_id)},
         "labels": [
-            {"species": it.species, "label": it.label, "common_names": it.common_names}
+            {
+                "species": it.species,
+                "label": it.label,
+                "common_names": it.common_names,
+                "synonyms": it.synonyms,
+            }
             for it in source.labels
         ],
         "language": source.language,

@@ -62,13 +62,16 @@ const isHeader = (header) =>
   header?.format === FORMAT && isListOf(header.species, isText) &&
   isRecordOf(header.graphs, (size) => isWhole(size, 1, MAX_BYTES)) && isModel(header.model ?? {});
 
+/** @param {any} label */
+const isLabel = (label) => isText(label?.label) && isRecordOf(label.common_names, isText) && isListOf(label.synonyms, isText);
+
 /** All that the screens rely on, since a kept model that broke them would do so at every start. @param {any} model */
 function isModel({ name, id, backbone_id, language, credit, limits, input, labels, species, species_of_label, thresholds }) {
   const { gates, photo, tree, photo_angle, tree_angle } = thresholds ?? {};
   return (
     [name, id, backbone_id, language, credit, limits].every(isText) &&
     isWhole(input?.shape?.[1], 1, MAX_SIDE) &&
-    isListOf(labels, (label) => isText(label?.label) && isRecordOf(label.common_names, isText)) &&
+    isListOf(labels, isLabel) &&
     isListOf(species, isText) &&
     isListOf(species_of_label, (at) => isWhole(at, 0, species.length - 1)) &&
     species_of_label.length === labels.length && new Set(species_of_label).size === species.length &&

@@ -16,7 +16,7 @@ interface Model {
   /** Models that share it give the same features, so what was learned under one holds under the other. */
   backbone_id: string;
   input: { shape: number[] };
-  labels: { label: string; common_names: Record<string, string> }[];
+  labels: { label: string; common_names: Record<string, string>; synonyms?: string[] }[];
   species: string[];
   species_of_label: number[];
   language: string;

@@ -1,7 +1,7 @@
 // Finding the species that a person means.
 //
 //   const names = new Names(labels, languages, own);
-//     labels     the model's: [{species, label, common_names: {en: "Mango", vi: "Xoài"}}]
+//     labels     the model's: [{species, label, common_names: {en: "Mango", vi: "Xoài"}, synonyms?}]
 //     languages  codes in order of preference, for the common name that is shown
 //     own        names from a crew's list or typed before. One that means a known species joins it
 //   names.all               every species, the person's own first
@@ -16,14 +16,22 @@
 //   tidy(text)              one Unicode form, and single spaces
 //   isNoName(text)          whether it is a way of saying "I don't know"; NO_NAMES lists the words
 
-/** @typedef {{species: string, label: string, common_names: Record<string, string>}} Label */
+/** @typedef {{species: string, label: string, common_names: Record<string, string>, synonyms?: string[]}} Label */
 
+// In each of the field app's languages. barkid.inventory.trees refuses them too.
 export const NO_NAMES = [
   "unknown", "unknown species", "unknown tree", "unk", "unidentified", "undetermined", "indet",
   "not sure", "unsure", "uncertain", "unfamiliar", "not known", "don't know", "do not know", "no idea",
   "other", "others", "other species", "none", "no name", "n/a", "null", "nan", "tbd", "sp", "spp",
   "dead", "dead tree", "snag", "stump", "not a tree", "no tree", "missing",
+  "জানি না", "জানা নেই", "জানা নাই", "চিনি না", "অজানা", "অজানা গাছ", "অচেনা", "অচেনা গাছ", "অজ্ঞাত", "অপরিচিত",
+  "নিশ্চিত নই", "নিশ্চিত নয়", "নিশ্চিত না", "অনিশ্চিত", "নাম নেই", "অন্য", "অন্যান্য", "অন্য প্রজাতি", "মরা", "মরা গাছ", "মৃত", "মৃত গাছ",
+  "không biết", "ko biết", "chưa biết", "không rõ", "chưa rõ", "không chắc", "chưa chắc", "không xác định", "chưa xác định",
+  "không có", "không tên", "không có tên", "chưa có tên", "khác", "loài khác", "cây khác", "chết", "cây chết", "gốc cây",
 ];
+
+// Of the kinds of name that a text may be, the lowest wins, as in barkid's LabelLookup.
+const SCIENTIFIC = 0, SYNONYM = 1, COMMON = 2;
 
 // Only these marks are accents. Those of Bengali and other Indic scripts are vowels, and stay.
 const ACCENTS = /[\u0300-\u036f]/g;
@@ -51,7 +59,7 @@ export function matcher(query) {
 }
 
 /** @param {string} text */
-const lettersOf = (text) => fold(text).replace(/[^\p{L}\p{N}]/gu, "");
+const lettersOf = (text) => fold(text).replace(/[^\p{L}\p{M}\p{N}]/gu, "");
 const NO_NAME_KEYS = new Set(["", ...NO_NAMES.map(lettersOf)]);
 
 /** @param {string} text */
@@ -69,27 +77,28 @@ function accentsFit(typed, spelling) {
 export class Names {
   /** @type {Map<string, {spellings: string[], folded: string[], common: string, isOwn: boolean}>} */
   #species = new Map();
-  /** @type {Map<string, {species: string, spelling: string, isFormal: boolean}[]>} */
+  /** @type {Map<string, {species: string, spelling: string, kind: number}[]>} */
   #byKey = new Map();
 
   /** @param {Label[]} labels @param {string[]} languages @param {Iterable<string>} own */
   constructor(labels = [], languages = [], own = []) {
-    for (const { species, label, common_names } of labels) {
-      const entry = this.#add(species, species, true);
-      this.#add(species, label, true);
-      for (const name of Object.values(common_names)) this.#add(species, name, false);
+    for (const { species, label, common_names, synonyms = [] } of labels) {
+      const entry = this.#add(species, species, SCIENTIFIC);
+      this.#add(species, label, SCIENTIFIC);
+      for (const name of synonyms) this.#add(species, name, SYNONYM);
+      for (const name of Object.values(common_names)) this.#add(species, name, COMMON);
       entry.common ||= languages.map((code) => common_names[code]).find(Boolean) ?? "";
     }
     const first = [...own].map(tidy).filter((name) => !isNoName(name)).flatMap((name) => {
-      if (!this.meanings(name).length) this.#add(name, name, false).isOwn = true;
+      if (!this.meanings(name).length) this.#add(name, name, COMMON).isOwn = true;
       return this.meanings(name);
     });
     /** @type {string[]} */
     this.all = [...new Set([...first, ...this.#species.keys()])];
   }
 
-  /** @param {string} species @param {string} spelling @param {boolean} isFormal Scientific, or the model's label. */
-  #add(species, spelling, isFormal) {
+  /** @param {string} species @param {string} spelling @param {number} kind A model's label counts as scientific. */
+  #add(species, spelling, kind) {
     const entry = this.#species.get(species) ?? { spellings: [], folded: [], common: "", isOwn: false };
     this.#species.set(species, entry);
     if (!entry.spellings.includes(spelling)) {
@@ -97,7 +106,7 @@ export class Names {
       entry.folded.push(fold(spelling));
     }
     const key = keyOf(spelling);
-    this.#byKey.set(key, [...(this.#byKey.get(key) ?? []), { species, spelling, isFormal }]);
+    this.#byKey.set(key, [...(this.#byKey.get(key) ?? []), { species, spelling, kind }]);
     return entry;
   }
 
@@ -121,11 +130,11 @@ export class Names {
     return this.#species.get(species)?.folded ?? [fold(species)];
   }
 
-  /** A scientific name or label wins over a common name, as in barkid's LabelLookup. @param {string} text */
+  /** @param {string} text */
   meanings(text) {
     const found = (this.#byKey.get(keyOf(text)) ?? []).filter(({ spelling }) => accentsFit(text, spelling));
-    const formal = found.filter(({ isFormal }) => isFormal);
-    return [...new Set((formal.length ? formal : found).map(({ species }) => species))];
+    const best = Math.min(...found.map(({ kind }) => kind));
+    return [...new Set(found.filter(({ kind }) => kind === best).map(({ species }) => species))];
   }
 
   /** @param {string} text */

@@ -49,7 +49,7 @@ export function speciesPicker(options) {
   const isChosenHidden = chosen && !listed.includes(chosen) && !shown.includes(chosen);
   const box = h("input", {
     value: typed,
-    placeholder: say("picker.search"),
+    placeholder: say(names.all.length ? "picker.search" : "picker.type"),
     autocomplete: "off",
     autocapitalize: "off",
     spellcheck: false,

@@ -174,6 +174,7 @@ export const BENGALI = {
   "name.takeOffQuestion": "এই গাছ থেকে {species} নামটি তুলে নেবেন?",
   "picker.species": "প্রজাতি",
   "picker.search": "যেকোনো ভাষায় খুঁজুন",
+  "picker.type": "একটি নাম লিখুন",
   "picker.closest": "শুধু সবচেয়ে কাছের মিল। এগুলোর কোনোটি নাও হতে পারে।",
   "picker.confirmed": "✓ নিশ্চিত",
   "picker.choose": "এখনো নিশ্চিত করা হয়নি। একটি নাম বেছে নিন।",

@@ -173,6 +173,7 @@ export const ENGLISH = {
   "name.takeOffQuestion": "Take the name {species} off this tree?",
   "picker.species": "Species",
   "picker.search": "Search in any language",
+  "picker.type": "Type a name",
   "picker.closest": "Closest matches only. It may be none of these.",
   "picker.confirmed": "✓ Confirmed",
   "picker.choose": "Not confirmed yet. Choose a name.",

@@ -174,6 +174,7 @@ export const VIETNAMESE = {
   "name.takeOffQuestion": "Bỏ tên {species} khỏi cây này?",
   "picker.species": "Loài",
   "picker.search": "Tìm bằng bất kỳ ngôn ngữ nào",
+  "picker.type": "Gõ một tên",
   "picker.closest": "Chỉ là các loài gần giống nhất. Có thể không phải loài nào trong số này.",
   "picker.confirmed": "✓ Đã xác nhận",
   "picker.choose": "Chưa xác nhận. Hãy chọn một tên.",
