@@ -110,6 +110,27 @@ def test_a_failed_save_is_shown_until_it_succeeds(collecting, photo):
     assert (len(tree.photos), tree.columns["notes"]) == (1, "hollow")
 
 
+def test_a_change_of_model_reloads_other_tabs_but_only_once_all_is_saved(collecting):
+    with collecting(FILLS_UP) as phone:
+        first = phone.page
+        phone.start_tree(1)
+        first.evaluate("window.isFull = true")
+        phone.type("Notes", "hollow")
+        phone.tap("All trees")
+        phone.sees("NOT SAVED: 1 change")
+        with phone.open_tab().expect_event("load"):
+            phone.page.evaluate(
+                'void import("./phone/opening.js").then((it) => it.opening.close())'
+            )
+        phone.page = first
+        phone.sees("NOT SAVED: 1 change")
+        first.evaluate("window.isFull = false")
+        with first.expect_event("load"):
+            phone.tap("Try again")
+        assert [it["notes"] for it in phone.stored()] == ["hollow"]
+        assert phone.questions == []
+
+
 def test_a_full_phone_can_be_exported_and_emptied(collecting, photo):
     with collecting(FILLS_UP) as phone:
         phone.start_tree(1, photo)

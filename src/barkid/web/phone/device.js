@@ -53,7 +53,7 @@ class Device extends Store {
 
   takeUpdate() {
     const { update } = this.state;
-    update?.addEventListener("statechange", () => update.state === "activated" && location.reload());
+    update?.addEventListener("statechange", () => update.state === "activated" && route.reloadWhenIdle());
     update?.postMessage("take over");
   }
 

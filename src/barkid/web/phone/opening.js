@@ -13,9 +13,12 @@ import { causeOf } from "./survey.js";
 
 /** @extends {Store<OpeningState>} */
 class Opening extends Store {
+  #otherTabs = new BroadcastChannel("barkid model");
+
   constructor() {
     super({ isChecking: false, refusal: null });
     route.addEventListener("leave", () => this.update({ refusal: null }));
+    this.#otherTabs.onmessage = () => route.reloadWhenIdle();
   }
 
   /** @param {File} file */
@@ -41,11 +44,10 @@ class Opening extends Store {
     this.#takeEffect();
   }
 
-  /** The person may have gone on to a tree meanwhile, and a reload must not catch them at the camera. */
+  /** A tab that kept the earlier model would learn every tree again, in that model's way. */
   #takeEffect() {
-    const reloadIfIdle = () => route.state.screen !== "tree" && location.reload();
-    route.addEventListener("arrive", reloadIfIdle);
-    reloadIfIdle();
+    this.#otherTabs.postMessage("changed");
+    route.reloadWhenIdle();
   }
 }
 

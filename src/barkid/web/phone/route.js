@@ -46,6 +46,19 @@ class Route extends Store {
     this.#follow();
   }
 
+  /** Never at a tree or during an export, nor with anything unsaved: an iPhone would not ask first. */
+  reloadWhenIdle() {
+    const waiting = new AbortController();
+    const reloadIfIdle = () => {
+      if (survey.hasUnsavedWork || !["home", "settings"].includes(this.state.screen)) return;
+      waiting.abort();
+      location.reload();
+    };
+    this.addEventListener("arrive", reloadIfIdle, { signal: waiting.signal });
+    survey.addEventListener("change", reloadIfIdle, { signal: waiting.signal });
+    reloadIfIdle();
+  }
+
   #follow() {
     this.dispatchEvent(new Event("leave"));
     this.#address = "";

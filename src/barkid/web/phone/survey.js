@@ -41,7 +41,7 @@ class Survey extends Store {
     this.#otherTabs.onmessage = ({ data }) => refresh(data).catch(() => {});
     // A tab in the background may be frozen, and miss the messages.
     document.addEventListener("visibilitychange", () => document.hidden || refresh(undefined).catch(() => {}));
-    addEventListener("beforeunload", (event) => this.state.pending.some((it) => !it.isDerived) && event.preventDefault());
+    addEventListener("beforeunload", (event) => this.hasUnsavedWork && event.preventDefault());
     await refresh(undefined);
   }
 
@@ -80,6 +80,11 @@ class Survey extends Store {
 
   get failures() {
     return this.state.pending.filter((change) => change.failure);
+  }
+
+  /** Whether ending the page now would lose something that a person entered. */
+  get hasUnsavedWork() {
+    return this.state.pending.some((change) => !change.isDerived);
   }
 
   get isSaving() {
