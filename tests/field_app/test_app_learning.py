@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from phone import LAPTOP, Phone, rows_of
+from phone import LAPTOP, Phone, first_format_tree, rows_of
 from playwright.sync_api import expect
 from support import drawn
 
@@ -17,6 +17,23 @@ RANK = """async (cases) => {
     return ranked.map(({ species, likeness, nearest }) => [species, likeness, nearest.at]);
   });
 }"""
+
+NO_ROOM_TO_LEARN = """const put = IDBObjectStore.prototype.put;
+  IDBObjectStore.prototype.put = function (value, key) {
+    if (!window.isFull || !key.startsWith("features/")) return put.call(this, value, key);
+    window.wasRefused = true;
+    throw new DOMException("", "QuotaExceededError");
+  }"""
+CONFIRM = """async ([id, name]) =>
+  (await import("./phone/edits.js")).setField(id, "confirmed", name)"""
+# As if the name had been changed just as the features were about to be read.
+DROP_FEATURES = """(id) => new Promise((done) => {
+  indexedDB.open("barkid").onsuccess = ({ target: { result } }) => {
+    const table = result.transaction("settings", "readwrite").objectStore("settings");
+    table.delete(`features/${id}`);
+    table.transaction.oncomplete = done;
+  };
+})"""
 
 
 @pytest.fixture
@@ -100,6 +117,61 @@ def test_a_fitted_model_learns_a_new_species_but_never_identifies_it(
         phone.start_tree(3, photo)
         phone.sees("Identified: Ficus racemosa")
         expect(phone.page.locator(".shortlist .species").first).to_have_text("Ficus racemosa")
+
+
+@pytest.fixture
+def taught(browser, served, bark, tmp_path):
+    """Three like trees from the released app: a Eucalyptus, a "?", and one with no name."""
+    content = bark("stringy", 0).read_bytes()
+    trees = [
+        first_format_tree(number, [len(content)], confirmed=name)
+        for number, name in enumerate(["Eucalyptus", "?", ""], 1)
+    ]
+    with Phone(browser, served, tmp_path, NO_ROOM_TO_LEARN, **LAPTOP) as phone:
+        phone.store(trees, content)
+        phone.tap("Settings")
+        phone.sees("Eucalyptus")
+        yield phone, [tree["id"] for tree in trees]
+
+
+def test_only_species_are_learned_and_a_full_phone_learns_once_it_has_room(taught):
+    phone, (*_, third) = taught
+    learned = phone.page.locator("#learned b")
+    expect(learned).to_have_text(["Eucalyptus"])
+    phone.page.evaluate("window.isFull = true")
+    phone.page.evaluate(CONFIRM, [third, "Gum"])
+    phone.page.wait_for_function("() => window.wasRefused")
+    phone.settle()
+    phone.page.evaluate("window.isFull = false")
+    phone.tap("Done")
+    phone.tap("Settings")
+    expect(learned).to_have_text(["Eucalyptus", "Gum"])
+
+
+def test_suggestions_stay_in_place_while_another_tree_is_learned(taught):
+    phone, (_, second, _) = taught
+    phone.tap("Done")
+    phone.tap("3. ")
+    expect_first(phone, "Eucalyptus", 1)
+    held = []
+    phone.page.route("**/whiten?*", lambda route: held.append(route))
+    with phone.page.expect_request("**/whiten?*"):
+        phone.page.evaluate(CONFIRM, [second, "Gum"])
+    phone.settle()
+    expect_first(phone, "Eucalyptus", 1)
+    held[0].continue_()
+    phone.sees("Like your tree 2")
+
+
+def test_a_tree_that_is_renamed_as_its_features_are_read_is_still_suggested(taught):
+    phone, (first, *_) = taught
+    phone.page.evaluate(DROP_FEATURES, first)
+    phone.reload()
+    phone.tap("Done")
+    phone.tap("3. ")
+    phone.sees("Unfamiliar")
+    phone.page.evaluate(CONFIRM, [first, "Gum"])
+    expect_first(phone, "Gum", 1)
 
 
 def ranked_by_numpy(tree, rows, species):

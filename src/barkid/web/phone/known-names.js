@@ -1,6 +1,6 @@
 // The species that a person can choose from: the crew's, the model's, and those confirmed here.
 
-import { Names } from "../shared/names.js";
+import { isNoName, Names } from "../shared/names.js";
 import { setField, setSetting } from "./edits.js";
 import { appLanguage } from "./language.js";
 import { route } from "./route.js";
@@ -22,7 +22,8 @@ export function usualSpecies() {
   for (const name of [...others.map((tree) => tree.confirmed), ...removed.map((example) => example.species)]) {
     counts.set(name, (counts.get(name) ?? 0) + 1);
   }
-  return [...counts].sort(([, a], [, b]) => b - a).map(([name]) => name);
+  const commonestFirst = [...counts].sort(([, a], [, b]) => b - a).map(([name]) => name);
+  return commonestFirst.filter((name) => !isNoName(name));
 }
 
 /** For common names, in order of preference. */

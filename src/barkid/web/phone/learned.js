@@ -7,6 +7,7 @@ import { whiten } from "./engine.js";
 import { knownNames } from "./known-names.js";
 import { rankSpecies } from "./likeness.js";
 import { canTeach, isExampleOf, photoIdsOf } from "./record.js";
+import { route } from "./route.js";
 import { setup } from "./setup.js";
 import { survey } from "./survey.js";
 import { barkFeatures } from "./verdict.js";
@@ -20,8 +21,10 @@ const WHITENED_AT_ONCE = 256;
 
 /** @extends {Store<{}>} */
 class Learned extends Store {
-  /** By tree, with the photos that it is of. Null if the browser lost the features. @type {Map<string, {photos: string, row: Float32Array | null}>} */
+  /** By tree, with the photos that it is of. @type {Map<string, {photos: string, row: Float32Array}>} */
   #whitened = new Map();
+  /** Their features were not there, as when the name had just been changed. @type {WeakSet<Example>} */
+  #featureless = new WeakSet();
   /** The revision at which each tree was last tried, so that one with no bark is not tried for ever. @type {Map<string, number>} */
   #tried = new Map();
   /** @type {{of?: Map<string, Tree>, examples: Example[]}} */
@@ -55,10 +58,10 @@ class Learned extends Store {
 
   /** @param {Tree} tree */
   isDue(tree) {
-    return canTeach(tree) && this.#tried.get(tree.id) !== tree.revision && !this.has(tree);
+    return !this.has(tree) && this.#tried.get(tree.id) !== tree.revision && canTeach(tree);
   }
 
-  /** A photo of it may be read this time. @param {string} treeId */
+  /** @param {string} treeId */
   tryAgain(treeId) {
     this.#tried.delete(treeId);
   }
@@ -71,12 +74,14 @@ class Learned extends Store {
     if (!bark) return;
     const example = { id, number, species: confirmed, photos: photoIdsOf(tree), backbone: model.backbone_id };
     const write = () => database.keepExample(example, bark.features, bark.thumbnail);
-    await survey.save({ key: `${id}/example`, ids: [id], isDerived: true, write });
+    const isKept = await survey.save({ key: `${id}/example`, ids: [id], isDerived: true, write });
+    // The storage may be full, and have room by the next screen.
+    if (!isKept) route.addEventListener("leave", () => this.tryAgain(id), { once: true });
   }
 
   /** Those whose features must still be read and whitened. */
   get unprepared() {
-    return this.examples.filter((example) => !this.#isPrepared(example));
+    return this.examples.filter((example) => !this.#rowOf(example) && !this.#featureless.has(example));
   }
 
   /** Some of `unprepared`. It throws only Unavailable. @param {Model} model */
@@ -84,19 +89,24 @@ class Learned extends Store {
     const some = this.unprepared.slice(0, WHITENED_AT_ONCE);
     const stored = await database.featuresOf(some.map(({ id }) => id));
     const rows = await whiten(stored.filter((features) => features !== undefined), setup, model);
-    some.forEach(({ id, photos }, at) => this.#whitened.set(id, { photos, row: (stored[at] && rows.shift()) ?? null }));
+    for (const [at, example] of some.entries()) {
+      const row = stored[at] && rows.shift();
+      if (row) this.#whitened.set(example.id, { photos: example.photos, row });
+      else this.#featureless.add(example);
+    }
   }
 
   /**
    * A tree is not compared with itself, so naming it does not reorder the names under the thumb.
    * @param {string} treeId @param {Float32Array} tree Its whitened features.
-   * @returns {Suggestion[] | undefined} Undefined until every example is ready.
+   * @returns {Suggestion[] | undefined} Undefined until every example is ready. From then on they stay, while more are learned.
    */
   suggestionsFor(treeId, tree) {
-    const from = this.examples.filter(({ id }) => id !== treeId);
-    if (!from.every((example) => this.#isPrepared(example))) return undefined;
     const latest = this.#latest;
-    if (latest.tree !== tree || latest.from.length !== from.length || from.some((example, at) => example !== latest.from[at])) {
+    const isAnotherTree = latest.tree !== tree;
+    if (isAnotherTree && this.unprepared.some(({ id }) => id !== treeId)) return undefined;
+    const from = this.examples.filter((example) => example.id !== treeId && this.#rowOf(example));
+    if (isAnotherTree || latest.from.length !== from.length || from.some((example, at) => example !== latest.from[at])) {
       this.#latest = { tree, from, suggestions: this.#suggest(tree, from) };
       this.#fetchPictures();
     }
@@ -108,9 +118,10 @@ class Learned extends Store {
     return this.#pictures.get(example.id);
   }
 
-  /** @param {Example} example */
-  #isPrepared({ id, photos }) {
-    return this.#whitened.get(id)?.photos === photos;
+  /** Its whitened features, once they are prepared. @param {Example} example */
+  #rowOf({ id, photos }) {
+    const whitened = this.#whitened.get(id);
+    return whitened?.photos === photos ? whitened.row : undefined;
   }
 
   /** @param {Float32Array} tree @param {Example[]} examples */
@@ -119,7 +130,7 @@ class Learned extends Store {
     const names = knownNames();
     const speciesOf = new Map([...new Set(examples.map(({ species }) => species))].map((name) => [name, names.canonical(name)]));
     const named = examples.flatMap((example) => {
-      const whitened = this.#whitened.get(example.id)?.row;
+      const whitened = this.#rowOf(example);
       return whitened ? [{ example, whitened, species: speciesOf.get(example.species) ?? example.species }] : [];
     });
     const alike = rankSpecies(tree, named).filter(({ likeness }) => likeness >= LEAST_LIKENESS);

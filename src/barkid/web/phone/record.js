@@ -1,5 +1,7 @@
 // A tree's record, and what can be read from it.
 
+import { isNoName } from "../shared/names.js";
+
 export const WIDEST_CM = 1500;
 
 /** Unlike randomUUID, this works on a plain-HTTP address too. */
@@ -48,8 +50,8 @@ export const lacksPosition = (tree) => !tree.position && !isEmpty(tree);
 /** @param {Tree} tree */
 export const photoIdsOf = (tree) => tree.photos.map((photo) => photo.id).join();
 
-/** @param {Tree} tree */
-export const canTeach = (tree) => tree.confirmed.trim() !== "" && tree.photos.length > 0;
+/** The app of barkid 0.1.0 let any text be confirmed, such as "?". @param {Tree} tree */
+export const canTeach = (tree) => tree.photos.length > 0 && tree.confirmed !== "" && !isNoName(tree.confirmed);
 
 /** Whether it was learned from the tree as that is now. @param {Pick<Example, "species" | "photos">} example @param {Tree} tree */
 export const isExampleOf = ({ species, photos }, tree) => species === tree.confirmed && photos === photoIdsOf(tree);
