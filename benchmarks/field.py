@@ -20,6 +20,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import barkid
+from barkid.web.server.guards import MAX_UPLOAD_BYTES
 
 sys.path += [str(Path(__file__).parents[1] / it) for it in ("tests", "tests/field_app")]
 from phone import Phone, first_format_tree
@@ -175,7 +176,10 @@ def inputs(work):
                 ),
                 round(1000 * timed(*BARKID, "identify", path).seconds),
             ]
-            (look,) = looks_in_browser(page, [path])
+            page.reload()  # `looks_in_browser` leaves it empty.
+            _, look = looks_in_browser(page, [paths[0], path])  # The first starts the model.
+            if path.stat().st_size > MAX_UPLOAD_BYTES:
+                times[2] = "refused"
             print(f"  {path.name:15}", *times, look.get("error") or round(look["ms"]))
 
 
