@@ -52,11 +52,17 @@ export function photoStage(studio, tree) {
   const index = Math.min(shownPhoto(studio, tree).index, tree.photos.length - 1);
   const photo = tree.photos[index];
   if (!photo) return h("div", { className: "stage blank" }, "This tree has no photo.");
-  // The thumbnail lies beneath, for the wait and for a photo whose file has gone.
-  const style = { "background-image": photo.is_read ? `url("${addressOf(studio, photo, "small")}")` : "" };
+  // The thumbnail lies beneath for the wait, and takes the place of a photo whose file has gone.
+  const small = addressOf(studio, photo, "small");
+  const style = { "background-image": photo.is_read ? `url("${small}")` : "" };
+  /** @param {Event} event */
+  function onerror(event) {
+    const image = /** @type {HTMLImageElement} */ (event.currentTarget);
+    if (photo.is_read && !image.src.endsWith(small)) image.src = small;
+  }
   return [
     h("button", { type: "button", className: "stage", style, ariaLabel: `Enlarge ${photo.name}`, onclick: () => viewPhotos(studio, tree, index) },
-      h("img", { key: photo.id, src: addressOf(studio, photo, "large"), alt: "", onload: alignBox, draggable: false }),
+      h("img", { key: photo.id, src: addressOf(studio, photo, "large"), alt: "", onload: alignBox, onerror, draggable: false }),
       barkBox(photo.bark, { key: `box ${photo.id}` })),
     h("div", { className: "strip", "data-repeats": "" }, tree.photos.map((it, at) =>
       h("button", { key: it.id, type: "button", className: "photo", ariaPressed: String(at === index), title: it.name, onclick: () => showPhoto(studio, tree, at) }, thumbnail(studio, it)))),
