@@ -15,8 +15,10 @@ settings.load_profile("quick")
 
 
 SLOW_FIXTURES = {"browser", "other_browser", "shared", "released"}
-# The fast tier must not even import these files, since it installs neither PyTorch nor Playwright.
-HEAVY_IMPORT = re.compile(r"^(import|from) (torch|playwright|selenium|barkid\.training)\b", re.M)
+# The fast tier must not even import these files, since it installs none of these libraries.
+HEAVY_IMPORT = re.compile(
+    r"^(import|from) (torch|ai_edge_litert|playwright|selenium|barkid\.training)\b", re.M
+)
 # The first two are hidden popups, which take two thirds of the CPU time of opening a context.
 # The flag replaces Playwright's own, so the rest are those of its list that matter here.
 CHROMIUM_FEATURES_OFF = (
