@@ -39,7 +39,15 @@ from barkid.studio.plot_edits import SetEmptyPlot, SetPlotArea
 from barkid.studio.previews import PreviewPhotos, PreviewSheet, accept, accept_pairs
 from barkid.studio.session import Session
 from barkid.studio.tasks import Export, FindPhotos, MakeModel, UseModel
-from barkid.studio.tree_edits import BARK_CHANGED, Describe, LeaveOut, Merge, MovePhotos, Split
+from barkid.studio.tree_edits import (
+    BARK_CHANGED,
+    Describe,
+    LeaveOut,
+    Merge,
+    MovePhotos,
+    RenameSurvey,
+    Split,
+)
 
 PATTERNS = TAUGHT * 3
 
@@ -322,6 +330,9 @@ def test_plots_and_their_areas_reach_the_tables_and_the_commands(studio, tmp_pat
     studio.take(Describe(list(map(seen, trees)), plot="1", diameter="20", notes="=1+1").step)
     with pytest.raises(DataError, match="plain digits"):
         studio.take(SetPlotArea("1,000").step)
+    for area in ("0.04", "4000000"):
+        with pytest.raises(DataError, match="A hectare is 10000"):
+            studio.take(SetPlotArea(area).step)
     studio.take(SetPlotArea("500").step)
     studio.take(SetEmptyPlot("2", trees[0].survey, True).step)
     barkid.write_survey(studio.folder, tmp_path / "cli.xlsx", barkid.SurveyOptions(studio.folder))
@@ -371,3 +382,11 @@ def test_what_is_not_a_usable_project_is_refused_and_left_alone(studio, tmp_path
         with pytest.raises(DataError, match=cause):
             Session().open(tmp_path / file, may_create=True)
     assert snapshot(tmp_path) == before
+
+
+def test_giving_a_survey_anothers_name_says_that_they_are_merged(studio):
+    first = studio.project.in_survey()[0]
+    studio.take(Describe([seen(first)], survey="May").step)
+    assert RenameSurvey("May", "June").step(studio.project).description.startswith("Rename")
+    merging = RenameSurvey("May", first.survey).step(studio.project)
+    assert merging.description == f"Merge the survey May into {first.survey}"

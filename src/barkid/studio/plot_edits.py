@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from barkid.errors import DataError
 from barkid.inventory.project.project import Project, Step
 from barkid.inventory.project.records import Settings, TreeRecord
+from barkid.inventory.stand.stand import check_plot_area
 from barkid.inventory.trees import Plot
 from barkid.studio.edits import Edit, Spellings, typed_text
 
-LEAST_AREA_M2 = 1
 # Three digits after a comma or a point could be thousands.
 _AREA = re.compile(r"\d{1,9}([.,]\d{1,2})?")
 
@@ -25,11 +25,12 @@ class SetPlotArea(Edit, frozen=True):
     def step(self, project: Project) -> Step:
         typed = typed_text(self.area, "area")
         area = float(typed.replace(",", ".")) if _AREA.fullmatch(typed) else None
-        if typed and (area is None or area < LEAST_AREA_M2):
+        if typed and area is None:
             raise DataError(
                 f"The area {typed} was not saved. Give square metres in plain digits, such as 400 "
                 "or 1256.6. A hectare is 10000."
             )
+        check_plot_area(area)
         return Step("Change the plots' area", settings=replace(project.settings, plot_area=area))
 
 

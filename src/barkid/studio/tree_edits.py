@@ -89,7 +89,10 @@ class RenameSurvey(Edit, frozen=True):
         if not trees:
             raise StaleError(f"There is no survey called {self.survey} now.")
         step = Describe(trees, survey=self.to).step(project)
-        description = f"Rename the survey {self.survey} to {step.trees[0].survey}"
+        new = step.trees[0].survey
+        description = f"Rename the survey {self.survey} to {new}"
+        if new != self.survey and any(it.survey == new for it in project.trees.values()):
+            description = f"Merge the survey {self.survey} into {new}"
         return Step(description, step.trees, settings=step.settings)
 
 
