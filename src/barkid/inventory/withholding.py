@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 
-from barkid.errors import PhotoError
-from barkid.photos.reader import content_hash
+from barkid.photos.reader import hash_of
 
 _DEGREES = r"[+-]?\d{1,3}[.,]\d{2,}"
 _PRECISE = r"(?<![\d.])[+-]?\d{1,3}[.,]\d{3,}"
@@ -70,9 +67,8 @@ def has_position(name: str) -> bool:
 
 def fingerprint(photo: str) -> str | None:
     """Tells a photo by its content, and so gives nothing of its path away."""
-    with suppress(PhotoError):
-        return content_hash(Path(photo))[:_FINGERPRINT_LENGTH]
-    return None
+    content = hash_of(photo)
+    return content[:_FINGERPRINT_LENGTH] if content else None
 
 
 def fingerprint_in(path: str) -> str | None:

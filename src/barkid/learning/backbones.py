@@ -22,6 +22,7 @@ from barkid.learning.similarity_limits import (
 from barkid.learning.timm_backbones import TIMM, load_timm
 from barkid.model.card import BackboneInfo
 from barkid.model.file import ModelFile
+from barkid.model.runtime import Embedder
 from barkid.progress import Progress
 from barkid.store import Store
 
@@ -102,6 +103,10 @@ class FrozenBackbone:
     def limits(self) -> SimilarityLimits:
         """A network that was not measured gets cautious ones."""
         return self.own_limits or (TRAINED_ON_BARK if self.info.architecture else OTHER_PRETRAINED)
+
+    def embedder(self) -> Embedder:
+        """Loads it, to read photos."""
+        return Embedder(self.graph, self.finder, self.info.side)
 
     def with_priors(self, name: str) -> "FrozenBackbone":
         """With the bark finder, the bank and the limits that barkid has for the backbone `name`."""

@@ -67,5 +67,4 @@ def embed(
 
 
 def _embedder(name: PathLike, weights: PathLike | None, progress: Progress) -> Embedder:
-    frozen = load_backbone(name, weights, progress)
-    return Embedder(frozen.graph, frozen.finder, frozen.info.side)
+    return load_backbone(name, weights, progress).embedder()

@@ -1,7 +1,7 @@
 """`barkid fit`: a frozen backbone, the texture head, calibration and gates."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 from barkid.datasets.dataset import Sample, load_dataset
 from barkid.datasets.partition import capture_order
 from barkid.datasets.scan import Entry, Unreadable, fit_to_learn, report_unreadable
-from barkid.errors import DataError, ModelError, PhotoError
+from barkid.errors import DataError, ModelError
 from barkid.files import PathLike
 from barkid.inventory.frames import Table, as_table
 from barkid.inventory.options import TableOptions
@@ -45,7 +45,7 @@ from barkid.model.memory import Memory
 from barkid.model.naming import check_language
 from barkid.outputs import claim_output
 from barkid.parallel import map_in_order
-from barkid.photos.reader import content_hash
+from barkid.photos.reader import hash_of
 from barkid.progress import QUIET, SILENT, Progress
 from barkid.reporting.advice import VAL_ROWS
 from barkid.reporting.document import claim_report, remove_report
@@ -201,12 +201,7 @@ def _learnable(
 def _without_test_copies(
     entries: list[Entry[Features]], given: list[Sample], progress: Progress
 ) -> list[Entry[Features]]:
-    def hash_of(sample: Sample) -> str | None:
-        with suppress(PhotoError):
-            return content_hash(Path(sample.path))
-        return None
-
-    tested = set(map_in_order(hash_of, (sample for sample in given if sample.split == "test")))
+    tested = set(map_in_order(hash_of, (sample.path for sample in given if sample.split == "test")))
     kept = [entry for entry in entries if entry.facts.hash not in tested]
     if copies := len(entries) - len(kept):
         progress.notice(f"Left out {count(copies, 'copy', 'copies')} of test photos.")

@@ -5,7 +5,7 @@ import io
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -143,6 +143,13 @@ def content_hash(path: Path) -> str:
     """Names a photo by its bytes, wherever it is kept: 128 bits of its SHA-256."""
     with _explained(), _open_file(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def hash_of(path: str) -> str | None:
+    """As `content_hash`, but None for a file that cannot be read."""
+    with suppress(PhotoError):
+        return content_hash(Path(path))
+    return None
 
 
 def version_of(path: Path) -> bytes:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from barkid.inventory.project.photo_files import at_path, hash_of, is_in_place, is_same
+from barkid.inventory.project.photo_files import at_path, is_in_place, is_same
 from barkid.inventory.project.records import PhotoRecord
 from barkid.photos.finder import absolute
 from barkid.photos.photo import Photo
+from barkid.photos.reader import hash_of
 from barkid.progress import Progress
 
 

@@ -1,7 +1,7 @@
 """Reading what a person wants to add, and showing what it would do before it is done."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -67,13 +67,14 @@ class PreviewPhotos(Task, frozen=True):
         if self.gap < 0:
             raise DataError("The pause cannot be less than 0 seconds.")
         listing = list_files([root])
-        revisions = latest_revisions(find_exports(listing))
+        exports = find_exports(listing)
+        revisions = latest_revisions(exports)
         if root.is_file() and not revisions:
             raise DataError(
                 f"{root.name} is not an export of the phone app. If it holds photos, unzip it "
                 "and choose its folder."
             )
-        has_other_photos = root.is_dir() and _has_photos_outside_exports(listing)
+        has_other_photos = root.is_dir() and _has_photos_outside(exports, listing)
         grouping = self.grouping or (_likely_grouping(root, listing) if has_other_photos else None)
         sources = {"bursts": [BURSTS], "folders": [FOLDERS]}.get(grouping or "", [])
         if revisions and not has_other_photos and all(it.is_deleted for it in revisions.values()):
@@ -177,8 +178,8 @@ def _arrive(
     return Finished(preview, arrival)
 
 
-def _has_photos_outside_exports(listing: Listing) -> bool:
-    exported = {table.parent / "photos" for table in find_exports(listing)}
+def _has_photos_outside(exports: Sequence[Path], listing: Listing) -> bool:
+    exported = {table.parent / "photos" for table in exports}
     return not exported or any(exported.isdisjoint(Path(it.path).parents) for it in listing.photos)
 
 

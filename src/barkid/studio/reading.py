@@ -8,13 +8,14 @@ from threading import RLock
 
 from msgspec.structs import replace
 
-from barkid.inventory.project.photo_files import at_path, hash_of, is_in_place
+from barkid.inventory.project.photo_files import at_path, is_in_place
 from barkid.inventory.project.project import Project
 from barkid.inventory.project.records import PhotoRecord
 from barkid.model.runtime import Embedder
 from barkid.parallel import map_in_order
 from barkid.photos.metadata import Metadata
 from barkid.photos.photo import Photo
+from barkid.photos.reader import hash_of
 from barkid.progress import Progress
 from barkid.studio.bursts import settle_bursts
 from barkid.studio.jobs import CancelledError

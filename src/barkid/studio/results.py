@@ -46,14 +46,11 @@ class Results:
         self._file = project.path
         self._inventory = inventory_of(project, project.photos)
         self._judge = learner.basis and SuggestingJudge(learner.basis, advice.suggestions)
-        self._source = _StoredPredictions(
-            workspace,
-            [
-                (project.photos[it], learner.has_space and learner.is_ready(tree))
-                for tree in advice.trees
-                for it in tree.photos
-            ],
-        )
+        photos: list[tuple[PhotoRecord, bool]] = []
+        for record in advice.trees:
+            is_ready = learner.has_space and learner.is_ready(record)
+            photos += [(project.photos[it], is_ready) for it in record.photos]
+        self._source = _StoredPredictions(workspace, photos)
         named = zip(self._inventory.trees, advice.trees, strict=True)
         self.ids_by_name = {tree.name: record.id for tree, record in named}
 

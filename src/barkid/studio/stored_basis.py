@@ -11,7 +11,7 @@ from barkid.inventory.project.project import Project
 from barkid.learning.backbones import PRETRAINED, FrozenBackbone
 from barkid.learning.downloads import download_failure
 from barkid.model.card import BackboneInfo
-from barkid.model.runtime import Embedder, load
+from barkid.model.runtime import load
 from barkid.progress import Progress
 from barkid.suggesting.basis import DEFAULT_BACKBONE, Basis, load_basis
 
@@ -37,7 +37,7 @@ def stored_basis(project: Project) -> Basis | None:
         return None
     info = msgspec.json.decode(project.get(_INFO) or b"", type=BackboneInfo)
     frozen = FrozenBackbone(info, graph).with_priors(name)
-    return Basis(Embedder(graph, frozen.finder, info.side), frozen)
+    return Basis(frozen.embedder(), frozen)
 
 
 def fetch_backbone(name: str, progress: Progress) -> tuple[Basis, Properties]:

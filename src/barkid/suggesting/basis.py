@@ -91,8 +91,7 @@ def load_basis(
     """A `model` brings its own backbone. `backbone` and `weights` are otherwise as for `fit`."""
     if model is None:
         frozen = load_backbone(backbone or DEFAULT_BACKBONE, weights, progress)
-        embedder = Embedder(frozen.graph, frozen.finder, frozen.info.side)
-        return Basis(embedder, frozen, str(backbone) if backbone else None)
+        return Basis(frozen.embedder(), frozen, str(backbone) if backbone else None)
     if backbone or weights:
         raise DataError("A model has its own backbone: give --model or --backbone, not both.")
     loaded = as_model(None if model == "builtin" else model)

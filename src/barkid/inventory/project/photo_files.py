@@ -8,12 +8,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from barkid.errors import PhotoError
 from barkid.inventory.project.project import Project
 from barkid.inventory.project.records import PhotoRecord
 from barkid.photos.archive import find_member
 from barkid.photos.finder import absolute
-from barkid.photos.reader import content_hash
+from barkid.photos.reader import hash_of
 from barkid.progress import Progress
 
 FOLDER = "folder"
@@ -28,13 +27,6 @@ def at_path(photo: PhotoRecord, path: str) -> PhotoRecord:
         status = os.stat(str(member[0].filename) if member else path)  # noqa: PTH116
         size, modified_ns = member[1].file_size if member else status.st_size, status.st_mtime_ns
     return replace(photo, path=path, size=size, modified_ns=modified_ns)
-
-
-def hash_of(path: str) -> str | None:
-    """None for a file that cannot be read."""
-    with suppress(PhotoError):
-        return content_hash(Path(path))
-    return None
 
 
 def is_in_place(photo: PhotoRecord) -> bool:
