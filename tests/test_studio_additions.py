@@ -138,7 +138,7 @@ def test_each_sheet_goes_to_the_survey_of_its_photos(studio):
 def test_a_renamed_survey_or_plot_keeps_its_areas_and_empty_plots(studio):
     add_sheet(studio, "n,400,A,10,1001-1003,", "s,500,B,20,1004-1012,", "e,600,,,,")
     edit(studio, Describe, 0, survey="Spring")
-    studio.take(RenameSurvey(MARCH, "spring").step)
+    studio.take(RenameSurvey(MARCH, "spring", is_confirmed=True).step)
     edit(studio, Describe, 0, plot="North")
     assert plots(studio) == [("", "North", 400), ("", "s", 500), ("", "e", 600)]
     edit(studio, Describe, 1, plot="north")

@@ -344,6 +344,27 @@ def test_making_trees_and_lining_up_a_sheet(browser, project, tmp_path):
         ]
 
 
+def test_two_surveys_are_merged_only_after_a_yes(browser, project):
+    with visiting(browser, project) as (person, address, _):
+        page, client, questions = person.page, Client(address), []
+        client.post("edit", edit="Describe", trees=client.screen("trees")["trees"][:1], survey="A")
+        person.go("Results")
+        fields = page.get_by_label("Name of the survey")
+
+        def rename(answer):
+            page.once("dialog", lambda it: (questions.append(it.message), getattr(it, answer)()))
+            fields.last.fill("a")
+            fields.last.press("Enter")
+            person.look()
+            return client.screen("results")["surveys"]
+
+        assert rename("dismiss") == ["A", "2026-03-14"]
+        expect(fields.last).to_have_value("2026-03-14")
+        expect(page.locator("#problem")).to_have_count(0)
+        assert rename("accept") == ["A"]
+        assert ["Merge 2026-03-14 into it?" in it for it in questions] == [True, True]
+
+
 def test_starting_from_open_photos_and_checking_its_answers(browser, project, labelled, tmp_path):
     latin = dict(
         zip(

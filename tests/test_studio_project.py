@@ -32,7 +32,7 @@ from barkid.inventory.project.project import Project
 from barkid.photos.drawn import save_photo
 from barkid.studio import screens
 from barkid.studio.checking import draw_check, next_to_check, view_check
-from barkid.studio.edits import StaleError
+from barkid.studio.edits import StaleError, UnconfirmedError
 from barkid.studio.name_edits import AnswerCheck, Name, RenameSpecies
 from barkid.studio.pictures import picture
 from barkid.studio.plot_edits import SetEmptyPlot, SetPlotArea
@@ -384,9 +384,13 @@ def test_what_is_not_a_usable_project_is_refused_and_left_alone(studio, tmp_path
     assert snapshot(tmp_path) == before
 
 
-def test_giving_a_survey_anothers_name_says_that_they_are_merged(studio):
-    first = studio.project.in_survey()[0]
-    studio.take(Describe([seen(first)], survey="May").step)
+def test_giving_a_survey_anothers_name_asks_before_they_are_merged(studio):
+    first, second = studio.project.in_survey()[:2]
+    studio.take(Describe([seen(first)], survey="May", plot="7").step)
+    studio.take(Describe([seen(second)], plot="7").step)
     assert RenameSurvey("May", "June").step(studio.project).description.startswith("Rename")
-    merging = RenameSurvey("May", first.survey).step(studio.project)
+    assert RenameSurvey("May", "MAY").step(studio.project).description.startswith("Rename")
+    with pytest.raises(UnconfirmedError, match=r"called May already.*one plot: 7\.$"):
+        RenameSurvey(first.survey, "may").step(studio.project)
+    merging = RenameSurvey("May", first.survey, is_confirmed=True).step(studio.project)
     assert merging.description == f"Merge the survey May into {first.survey}"

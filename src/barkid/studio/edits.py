@@ -17,6 +17,10 @@ class StaleError(BarkidError):
     """The page that asked for a change was out of date, so nothing was changed."""
 
 
+class UnconfirmedError(BarkidError):
+    """Nothing was changed. The page asks this question, and sends a yes as `is_confirmed`."""
+
+
 class Seen(msgspec.Struct, frozen=True):
     """A tree, as it was when the page drew it."""
 

@@ -16,6 +16,7 @@ from barkid.studio.edits import (
     Seen,
     Spellings,
     StaleError,
+    UnconfirmedError,
     all_current,
     current,
     titles_of,
@@ -24,7 +25,7 @@ from barkid.studio.edits import (
 from barkid.studio.name_edits import named
 from barkid.studio.plot_edits import plots_following
 from barkid.survey.bursts import MAY_BE_ONE_TREE, SPLIT_OFF
-from barkid.text import count, some
+from barkid.text import count, natural_order, some
 
 BARK_CHANGED = f"{SPLIT_OFF} the tree before it"
 TWO_BARKS = "its photos seem to show more than one tree"
@@ -77,10 +78,11 @@ class Describe(Edit, frozen=True):
 
 
 class RenameSurvey(Edit, frozen=True):
-    """For all its trees. With the name of another survey, the two become one."""
+    """For all its trees. With the name of another survey, the two become one, once confirmed."""
 
     survey: str
     to: str
+    is_confirmed: bool = False
 
     def step(self, project: Project) -> Step:
         trees = [
@@ -93,6 +95,8 @@ class RenameSurvey(Edit, frozen=True):
         description = f"Rename the survey {self.survey} to {new}"
         if new != self.survey and any(it.survey == new for it in project.trees.values()):
             description = f"Merge the survey {self.survey} into {new}"
+            if not self.is_confirmed:
+                raise UnconfirmedError(_merging_question(project, self.survey, new))
         return Step(description, step.trees, settings=step.settings)
 
 
@@ -206,6 +210,16 @@ def regrouped(tree: TreeRecord, photos: Sequence[int]) -> TreeRecord:
 def warned(tree: TreeRecord, warning: str) -> TreeRecord:
     """With this warning, once."""
     return replace(tree, warnings=tuple(dict.fromkeys([*tree.warnings, warning])))
+
+
+def _merging_question(project: Project, old: str, new: str) -> str:
+    own, others = ({it.plot for it in project.in_survey() if it.survey == of} for of in (old, new))
+    shared = sorted(own & others - {""}, key=natural_order)
+    plots = f" Plots that both have become one plot: {some(shared)}." if shared else ""
+    return (
+        f"There is a survey called {new} already. Merge {old} into it? Their trees will be added "
+        f"up, so a tree that both measured is counted twice.{plots}"
+    )
 
 
 def _measured(tree: TreeRecord, typed: str) -> TreeRecord:

@@ -15,7 +15,7 @@ from barkid.errors import BarkidError, DataError, PhotoError
 from barkid.studio import name_edits, plot_edits, previews, tasks, tree_edits
 from barkid.studio.browsing import view_folder
 from barkid.studio.checking import draw_check
-from barkid.studio.edits import Seen, StaleError
+from barkid.studio.edits import Seen, StaleError, UnconfirmedError
 from barkid.studio.jobs import explained
 from barkid.studio.pictures import picture
 from barkid.studio.screens import SCREENS
@@ -25,6 +25,13 @@ from barkid.studio.workspace import Workspace
 WEB = Path(__file__).parents[1]
 PROJECT = "/api/projects/{project}"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
+_STATUSES = {
+    StaleError: 409,
+    UnconfirmedError: 428,
+    PhotoError: 404,
+    BarkidError: 422,
+    OSError: 422,
+}
 
 AnyEdit: TypeAlias = (
     name_edits.Name
@@ -167,8 +174,7 @@ def _respond(answer: Callable[[], object]) -> Response:
     except msgspec.DecodeError as error:
         return _json({"detail": f"The studio did not understand that: {error}."}, 422)
     except Exception as error:  # The page shows whatever went wrong, and stays usable.
-        statuses = {StaleError: 409, PhotoError: 404, BarkidError: 422, OSError: 422}
-        status = next((it for kind, it in statuses.items() if isinstance(error, kind)), 500)
+        status = next((it for kind, it in _STATUSES.items() if isinstance(error, kind)), 500)
         return _json({"detail": explained(error)}, status)
 
 

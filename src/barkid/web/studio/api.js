@@ -1,5 +1,7 @@
 // Asking the studio's server. Addresses are relative, so each carries the secret of the page's own.
 
+const UNCONFIRMED = 428;
+
 export class Refusal extends Error {
   /** A `status` of 0 says that the server could not be reached. @param {string} message @param {number} status */
   constructor(message, status) {
@@ -11,10 +13,19 @@ export class Refusal extends Error {
 /** @param {string} address @param {Record<string, string>} parameters */
 export const get = (address, parameters = {}) => send(`${address}?${new URLSearchParams(parameters)}`, {});
 
-/** With `keepalive`, a small request outlives a page that is closing. @param {string} address @param {object} body */
-export function post(address, body = {}) {
+/**
+ * Gives undefined if the server asked whether to go on, and the person said no.
+ * @param {string} address @param {object} body @returns {Promise<any>}
+ */
+export async function post(address, body = {}) {
   const text = JSON.stringify(body);
-  return send(address, { method: "POST", body: text, keepalive: text.length < 10_000, headers: { "Content-Type": "application/json" } });
+  try {
+    // With `keepalive`, a small request outlives a page that is closing.
+    return await send(address, { method: "POST", body: text, keepalive: text.length < 10_000, headers: { "Content-Type": "application/json" } });
+  } catch (error) {
+    if (!(error instanceof Refusal && error.status === UNCONFIRMED)) throw error;
+    return confirm(error.message) ? post(address, { ...body, is_confirmed: true }) : undefined;
+  }
 }
 
 /** @param {string} address @param {RequestInit} options @returns {Promise<any>} */

@@ -80,9 +80,13 @@ function plotsCard(studio, { plot_area, empty_plots, surveys }) {
     studio.edit("SetEmptyPlot", { plot: fields.get("plot"), survey: fields.get("survey") ?? surveys[0], is_counted: true });
     form.reset();
   }
+  /** Two fields with one name would look like a merge that was not made. @param {string} survey @param {string} to @param {HTMLInputElement} field */
+  async function rename(survey, to, field) {
+    if (!(await studio.edit("RenameSurvey", { survey, to }))) field.value = survey;
+  }
   return h("section", { className: "card" },
     h("h2", {}, "Surveys and plots"),
-    surveys.map((survey) => h("div", { key: survey }, textField("Name of the survey", survey, (to) => studio.edit("RenameSurvey", { survey, to })))),
+    surveys.map((survey) => h("div", { key: survey }, textField("Name of the survey", survey, (to, field) => rename(survey, to, field)))),
     textField("Area of each plot (m²), where no sheet gave one", String(plot_area ?? ""), (area) => studio.edit("SetPlotArea", { area }), { inputMode: "decimal" }),
     h("form", { onsubmit: addEmptyPlot },
       h("label", { className: "field" }, "A plot in which you found no tree", h("input", { name: "plot", required: true, autocomplete: "off" })),
