@@ -27,8 +27,10 @@ from support import TAUGHT, drawn, read_csv, snapshot, write_text
 
 import barkid
 from barkid.errors import DataError, OutputError
+from barkid.files import cache_folder
 from barkid.inventory.project.database import FILE_NAME
 from barkid.inventory.project.project import Project
+from barkid.model.file import BUILTIN
 from barkid.photos.drawn import save_photo
 from barkid.studio import screens
 from barkid.studio.checking import draw_check, next_to_check, view_check
@@ -295,9 +297,22 @@ def test_fit_takes_a_project_and_the_studio_takes_the_model(studio, tmp_path):
     assert not studio.unread_photos()
     folder = studio.folder
     studio.close()
+    write_text(cache_folder() / "studio" / "0123456789abcdef.barkid", "an earlier version's copy")
     session, reopened = open_project(folder)
     assert screens.add_screen(reopened, {})["model"] == "m"
+    assert "<code>m.barkid</code>" in exported(reopened, "html").read_text(encoding="utf-8")
+    assert not reopened.learner.basis.model.file.path.exists()
+    assert not list(cache_folder().glob("studio/*.barkid"))
     session.close()
+
+
+def test_a_model_that_cannot_be_added_to_lends_its_network(studio):
+    finish(studio, UseModel(str(BUILTIN)))
+    for place, pattern in enumerate(PATTERNS[:2]):
+        name(studio, place, pattern)
+    made = finish(studio, MakeModel("laptop"))
+    assert [it.label for it in barkid.info(made.kept).labels] == ["furrowed", "plated"]
+    assert "knows only your species" in made.shown.notices[0]
 
 
 def test_the_check_is_blind_and_its_own_names_cannot_flatter_it(studio, fitted):

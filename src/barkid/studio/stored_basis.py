@@ -1,22 +1,28 @@
 """The network or model that a project rests on. The project holds it, so it needs no network."""
 
-import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
 from barkid.errors import DataError, ModelError
-from barkid.files import cache_folder, write_bytes
+from barkid.files import write_bytes
 from barkid.inventory.project.project import Project
 from barkid.learning.backbones import PRETRAINED, FrozenBackbone
 from barkid.learning.downloads import download_failure
 from barkid.model.card import BackboneInfo
-from barkid.model.runtime import load
 from barkid.progress import Progress
 from barkid.suggesting.basis import DEFAULT_BACKBONE, Basis, load_basis
+from barkid.text import encodable
 
 BUILTIN = "builtin"
 _BACKBONE, _INFO, _GRAPH, _MODEL = "backbone", "backbone_info", "backbone_graph", "model"
+_MODEL_NAME = "model_file_name"
+# The project may have been made on another system.
+_NOT_PORTABLE = re.compile(r'[<>:"\\|?*\x00-\x1f]')
 
 Properties = dict[str, bytes]
 
@@ -26,10 +32,26 @@ def chosen_backbone(project: Project) -> str:
     return (project.get(_BACKBONE) or DEFAULT_BACKBONE.encode()).decode()
 
 
+def stored_model(project: Project) -> Properties | None:
+    """What `model_file` takes. None if the project rests on a backbone alone."""
+    content = project.get(_MODEL)
+    return {_MODEL: content, _MODEL_NAME: project.get(_MODEL_NAME) or b""} if content else None
+
+
+@contextmanager
+def model_file(model: Properties) -> Iterator[Path]:
+    """A copy that lasts for the block. It has the user's name for it, which a report gives."""
+    name = _NOT_PORTABLE.sub("_", Path(model[_MODEL_NAME].decode()).stem) or "model"
+    with TemporaryDirectory(prefix="barkid-") as folder:
+        write_bytes(file := Path(folder, f"{name}.barkid"), model[_MODEL])
+        yield file
+
+
 def stored_basis(project: Project) -> Basis | None:
     """None until its backbone has been fetched."""
-    if model := project.get(_MODEL):
-        return _of_model(model)
+    if model := stored_model(project):
+        with model_file(model) as file:
+            return load_basis(model=file)
     name, graph = chosen_backbone(project), project.get(_GRAPH)
     if name == BUILTIN:
         return load_basis(backbone=BUILTIN)
@@ -63,14 +85,5 @@ def fetch_backbone(name: str, progress: Progress) -> tuple[Basis, Properties]:
 
 def take_model(path: Path) -> tuple[Basis, Properties]:
     """The same for a model file, which may then be moved or deleted."""
-    load(path)  # So that a message about a damaged file names the user's own.
-    content = path.read_bytes()
-    return _of_model(content), {_MODEL: content, _GRAPH: b""}
-
-
-def _of_model(content: bytes) -> Basis:
-    """A model is opened from a file, and `fit --add-to` needs one too."""
-    copy = cache_folder() / "studio" / f"{hashlib.sha256(content).hexdigest()[:16]}.barkid"
-    if not copy.exists():
-        write_bytes(copy, content)
-    return load_basis(model=copy)
+    basis, name = load_basis(model=path), encodable(path.name).encode()
+    return basis, {_MODEL: path.read_bytes(), _MODEL_NAME: name, _GRAPH: b""}

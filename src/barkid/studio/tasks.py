@@ -1,5 +1,6 @@
 """The tasks that write results, change a project's model, or find its photos again."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -13,7 +14,13 @@ from barkid.progress import Progress
 from barkid.reporting import advice
 from barkid.studio.jobs import Finished
 from barkid.studio.results import RESULTS_FOLDER, Results, new_result
-from barkid.studio.stored_basis import chosen_backbone, fetch_backbone, take_model
+from barkid.studio.stored_basis import (
+    chosen_backbone,
+    fetch_backbone,
+    model_file,
+    stored_model,
+    take_model,
+)
 from barkid.studio.task import Task
 from barkid.studio.workspace import Workspace
 from barkid.survey.darwin_core import Publication
@@ -46,7 +53,7 @@ class Export(Task, frozen=True):
 
 
 class MakeModel(Task, frozen=True):
-    """From the confirmed names, on top of the project's model if it has one."""
+    """From the confirmed names, on top of the project's model if that can be added to."""
 
     title = "Making the model"
     to: Literal["laptop", "phone", "web"]
@@ -76,16 +83,22 @@ class MakeModel(Task, frozen=True):
         with workspace.lock:
             project, basis = workspace.project, workspace.learner.basis
             names = {it.species for it in project.in_survey()} - {""}
-            base, backbone = basis and basis.model, chosen_backbone(project)
-        if len(names) < (1 if base else 2):
+            stored, backbone = stored_model(project), chosen_backbone(project)
+        can_add = bool(basis and basis.model and basis.model.card.made_by == "fit")
+        if len(names) < (1 if can_add else 2):
             raise DataError("Name trees of at least two species first.")
-        fitted = fit(
-            project.path,
-            path,
-            backbone=None if base else backbone,
-            add_to=base.file.path if base else None,
-            progress=progress,
-        )
+        if stored and not can_add:
+            progress.notice(
+                "The project's model cannot be added to, so the new one knows only your species."
+            )
+        with model_file(stored) if stored else nullcontext() as base:
+            fitted = fit(
+                project.path,
+                path,
+                backbone=None if can_add else base or backbone,
+                add_to=base if can_add else None,
+                progress=progress,
+            )
         return _what_it_can_do(fitted.card)
 
 
