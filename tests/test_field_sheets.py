@@ -330,6 +330,14 @@ def test_a_plots_area(read, header, cells, area):
     assert inventory.plots == [Plot("A", "", area)]
 
 
+def test_areas_with_no_column_of_plots_are_not_dropped_in_silence(read, notes):
+    assert read(column("strip\tplot area (m2)", "A\t400")).plots == []
+    assert "plot area (m2) was not used, as no column names the plots" in notes.text
+    named = read(column("strip\tplot area (m2)", "A\t400"), plot_columns=["strip"])
+    assert named.plots == [Plot("A", "", 400)]
+    assert len(read(column("dbh_cm", 20), plot_area_column="size").trees) == 1
+
+
 def test_a_workbook_may_list_its_plots_on_a_sheet_of_their_own(read, tmp_path):
     sheets = {
         "Plots": [["plot", "area (m2)"], [1, 400], [2, 500]],

@@ -225,8 +225,8 @@ def _checked(
         as_stems = " ".join(f'{option} "{it}"' for it in measurement.columns)
         progress.notice(
             f"{where}: nearly every tree has two like values in {names}, as if one stem was "
-            f"measured twice, so they were not used. Give {option} with a column of one "
-            f"value for each stem, or {as_stems} if they are two stems."
+            "measured twice, so they were not used. If so, put their mean in a new column, and "
+            f"name that with {option}. If they are two stems, give {as_stems}."
         )
         return replace(measurement, is_usable=False)
     return _with_unit_checked(measurement, cells, where, progress)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from barkid.errors import DataError
 from barkid.inventory.identity import joined_name, spellings
 from barkid.inventory.options import TableOptions
 from barkid.inventory.readers import headers as known
@@ -79,6 +80,8 @@ class PlotColumns:
         """By their kind. The last is the plot's own, and the others may tell plots apart."""
         self.are_users_choice = bool(options.plot_columns)
         self.area = _area_column(headers, rows, options, progress) if self.places else None
+        self.unused_area = None if self.places else _unused_area_column(headers, rows, options)
+        """A column of areas, in a sheet that has none of plots."""
         self.area_unit = self.area and _area_unit(self.area, headers, rows, options, progress)
 
     @property
@@ -221,6 +224,14 @@ def _area_column(
         )
         return None
     return column
+
+
+def _unused_area_column(headers: Headers, rows: Sequence[Row], options: TableOptions) -> str | None:
+    try:
+        column = _area_column(headers, rows, options, SILENT)
+    except DataError:  # The option may be meant for another table of the run.
+        return None
+    return column if column and filled_cells(column, rows) else None
 
 
 def _unit_in(header: str) -> str | None:

@@ -165,6 +165,12 @@ class Tally:
             records += self._listed_plots(other_sheets, records)
             self._fill_plots(inventory, records)
             self._report_recounts(trees, rows_of_trees)
+        elif self.plots.unused_area:
+            self._progress.notice(
+                f"{where}: {self.plots.unused_area} was not used, as no column names the plots. "
+                "Add a column `plot`, name one with --plot-column, or give --plot-area if the "
+                "survey is one plot."
+            )
 
     def _flag_loose_stems(self, sizes: list[Diameters], groups: Groups) -> None:
         """A second stem is often written under its tree, with the number not repeated."""

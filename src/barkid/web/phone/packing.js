@@ -1,4 +1,4 @@
-// Trees as zips of photos and a table. barkid.datasets.field_exports reads them.
+// Trees as zips of photos and a table. barkid.inventory.readers.field_app reads them.
 
 import { csvText } from "../shared/csv.js";
 import * as database from "./database.js";
