@@ -297,7 +297,6 @@ def test_fit_takes_a_project_and_the_studio_takes_the_model(studio, tmp_path):
     assert not studio.unread_photos()
     folder = studio.folder
     studio.close()
-    write_text(cache_folder() / "studio" / "0123456789abcdef.barkid", "an earlier version's copy")
     session, reopened = open_project(folder)
     assert screens.add_screen(reopened, {})["model"] == "m"
     assert "<code>m.barkid</code>" in exported(reopened, "html").read_text(encoding="utf-8")

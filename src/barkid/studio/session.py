@@ -49,9 +49,6 @@ class Session:
         self._model = take_model(Path(model)) if model else None
         self._workspace: Workspace | None = None
         self._lock = RLock()
-        with suppress(OSError):  # Earlier versions left a copy of each project's model there.
-            for copy in _recent_file().parent.glob("*.barkid"):
-                copy.unlink()
 
     def open(self, place: PathLike, *, may_create: bool = False) -> Workspace:
         """`place` is a project's folder, or its file."""
