@@ -13,6 +13,7 @@ from support import TAUGHT, Notes, draw_folder, drawn, read_csv, run
 import barkid
 from barkid import ExperimentOptions
 from barkid.experiments import runs
+from barkid.experiments.budgets import BUDGETS, LEAST_EPOCHS, MOST_EPOCHS
 from barkid.experiments.costs import cost_of_graph, cost_of_network
 from barkid.experiments.first_paper import mcnemar
 from barkid.experiments.gradcam import class_activation
@@ -22,6 +23,7 @@ from barkid.photos.reader import read_photo
 from barkid.reporting.document import Report, Table
 from barkid.training.augment import to_unit_range
 from barkid.training.finish import rebuild_network
+from barkid.training.recipe import load_recipe
 
 UNTRAINED_RESNET = ['network.architecture="resnet10t"', "network.pretrained=false"]
 
@@ -64,19 +66,46 @@ def test_seeds_does_a_subset_survives_a_failure_and_skips_finished_runs(
         smoke("seeds", labelled, tmp_path, overrides=["epochs=2"])
 
 
-def test_backbones_without_weights_are_reported_as_not_run(labelled, tmp_path):
+def test_a_backbone_without_weights_has_its_costs_but_no_accuracy(labelled, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
-    done = run(
-        "experiment", "backbones", labelled, "--budget=smoke", "--output", tmp_path, env=offline
-    )
+    only = [f"--only={it}" for it in ("barknet-lite", "mobilenetv4_conv_small", "fit-fast")]
+    options = ["--budget=smoke", *only, "--output", tmp_path]
+    done = run("experiment", "backbones", labelled, *options, env=offline)
     rows = table(tmp_path)
-    ours = rows.pop("barknet-lite")
+    ours, theirs = rows.pop("barknet-lite"), rows["mobilenetv4_conv_small"]
     assert ours["Latency, ms"] > 0 and 2.9 < ours["Parameters, M"] < 3
+    assert (
+        theirs["Latency, ms"] > 0 and theirs["MACs, M"] > 0 and 2.5 < theirs["Parameters, M"] < 2.6
+    )
     assert len(rows) == 11
     assert all(
         row["Accuracy %"] is None and row["Note"].startswith("not run") for row in rows.values()
     )
     assert "meaningless" in done.stdout
+    assert not (tmp_path / "runs/mobilenetv4_conv_small/outcome.json").exists()
+
+
+def test_only_a_run_that_has_not_learned_its_own_photos_is_called_not_converged(labelled, tmp_path):
+    def study(name, *changes):
+        options = ExperimentOptions(["network.size=64", "batch_size=8", *changes], ["seed-42"])
+        result = barkid.experiment("seeds", labelled, tmp_path / name, options=options)
+        return table(tmp_path / name)["seed-42"], result.path.read_text(encoding="utf-8")
+
+    row, page = study("idle", "epochs=1", "optimiser.warmup_epochs=1000000")
+    assert row["Note"] == "not converged" and row["On training photos %"] < 90
+    assert "Not converged: seed-42." in page
+    row, page = study("taught", "epochs=20", "optimiser.warmup_epochs=1", "validate_every=20")
+    assert row["Note"] is None and "Not converged" not in page
+
+
+@given(st.integers(0, 100_000))
+def test_the_quick_budget_gives_few_photos_more_epochs(photos):
+    quick = BUDGETS["quick"]
+    recipe = load_recipe(quick.barknet_recipe, quick.cuts("barknet-lite", photos))
+    assert LEAST_EPOCHS <= recipe.epochs <= MOST_EPOCHS
+    assert recipe.epochs * photos >= quick.photos_shown or recipe.epochs == MOST_EPOCHS
+    assert (recipe.epochs - 1) * photos < quick.photos_shown or recipe.epochs == LEAST_EPOCHS
+    assert 0 < recipe.optimiser.warmup_epochs < recipe.epochs / 8
 
 
 def test_transfer_retrains_on_each_data_set(labelled, tmp_path):

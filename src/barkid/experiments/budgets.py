@@ -1,11 +1,14 @@
 """How much of the published protocol an experiment spends."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from barkid.datasets.dataset import Sample
 from barkid.training.recipe import BARKNET
+
+LEAST_EPOCHS, MOST_EPOCHS = 12, 300
 
 
 @dataclass(frozen=True)
@@ -16,15 +19,43 @@ class Budget:
     """Changes to the recipe, for BarkNet-Lite and for timm's networks."""
     barknet_recipe: str = BARKNET
     """The recipe that BarkNet-Lite is trained by, where a study asks for the paper's."""
+    photos_shown: int = 0
+    """Over all of BarkNet-Lite's epochs. Converging takes steps, so few photos need many epochs."""
     explained_photos: int = 200
     timed_runs: int = 100
     threads: tuple[int, ...] = ()
     """For `deploy`; by default, as `bench` chooses."""
     warning: str = ""
 
+    def cuts(self, architecture: str, training_photos: int) -> tuple[str, ...]:
+        """The changes to the recipe of one run."""
+        if architecture != BARKNET:
+            return self.pretrained
+        if not self.photos_shown:
+            return self.from_scratch
+        needed = math.ceil(self.photos_shown / max(1, training_photos))
+        epochs = min(max(needed, LEAST_EPOCHS), MOST_EPOCHS)
+        return (
+            *self.from_scratch,
+            f"epochs={epochs}",
+            f"optimiser.warmup_epochs={epochs // LEAST_EPOCHS}",
+            f"validate_every={epochs // 3}",
+        )
+
 
 _SMOKE = ("epochs=1", "network.size=96", "batch_size=8", "optimiser.warmup_epochs=0")
 _SMOKE_LABELS, _SMOKE_PHOTOS = 3, 20
+# A dozen epochs are too few to overfit, so whatever guards against that only slows them down.
+_IN_FEW_EPOCHS = (
+    "network.dropout=0.1",
+    "augmentation.vertical_flip=false",
+    "augmentation.rotation_degrees=0",
+    "augmentation.zoom=[0.9,1.1]",
+    "augmentation.contrast=0.05",
+    "augmentation.brightness=0.05",
+    "optimiser.learning_rate=4e-3",
+    "optimiser.muon_rate=0.015",
+)
 
 BUDGETS = {
     "smoke": Budget(
@@ -38,9 +69,10 @@ BUDGETS = {
     ),
     "quick": Budget(
         "quick",
-        ("epochs=20",),
-        ("epochs=6", "network.size=96", "optimiser.warmup_epochs=1"),
+        _IN_FEW_EPOCHS,
+        ("epochs=4", "optimiser.warmup_epochs=1"),
         barknet_recipe="barknet-lite-fast",
+        photos_shown=46_000,
     ),
     "paper": Budget("paper"),
 }

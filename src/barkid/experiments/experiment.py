@@ -15,6 +15,7 @@ from barkid.learning.extras import require_pytorch
 from barkid.progress import QUIET, Progress
 from barkid.reporting.document import PAGE, Report
 from barkid.text import count, some
+from barkid.training.convergence import not_converged
 
 if TYPE_CHECKING:
     from barkid.experiments.runs import Outcome, Run
@@ -61,7 +62,7 @@ def experiment(
     hardware = choose_hardware(setting.options.device)
     note += f"Model: {Path(given).name}." if given else f"Trained on {hardware}."
     _claim(setting.folder, f"{name} {budget}")
-    failed = []
+    failed, warning = [], setting.budget.warning
     if name in OF_ONE_MODEL:
         progress.status(f"{_reference_estimate(setting)} {OF_ONE_MODEL[name]}")
     if name == "explain":
@@ -75,7 +76,9 @@ def experiment(
         outcomes = _do_runs(study, setting)
         title, parts = study.title, study.report(outcomes)
         failed = [it.name for it in outcomes.values() if (it.problem or "").startswith("failed")]
-    report = Report(title, [note], parts, setting.budget.warning)
+        if unconverged := [it.name for it in outcomes.values() if not it.has_converged]:
+            warning = warning or not_converged(some(unconverged, len(unconverged)))
+    report = Report(title, [note], parts, warning)
     return ExperimentResult(report.write(setting.folder), report, failed)
 
 
@@ -122,7 +125,9 @@ def _estimate(runs: list[Run], setting: Setting) -> str:
         training = [sample.label for sample in run.samples if sample.is_training]
         photos = recipe.resampling.photos_per_class * len(set(training)) or len(training)
         each = seconds_per_photo(recipe.network, recipe.batch_size, setting.options.device)
-        seconds += OVERHEAD * recipe.epochs * photos * each
+        sides = map(recipe.side_in, range(1, recipe.epochs + 1))
+        whole_epochs = sum((side / recipe.network.size) ** 2 for side in sides)
+        seconds += OVERHEAD * whole_epochs * photos * each
     if not seconds:
         return "Nothing needs training."
     time = (
@@ -136,9 +141,7 @@ def _estimate(runs: list[Run], setting: Setting) -> str:
 def _reference_estimate(setting: Setting) -> str:
     from barkid.experiments.runs import Run
 
-    runs = (
-        []
-        if setting.options.model
-        else [Run("reference", setting.with_split(), setting.recipe("barknet-lite"))]
-    )
-    return _estimate(runs, setting)
+    if setting.options.model:
+        return _estimate([], setting)
+    samples = setting.with_split()
+    return _estimate([Run("reference", samples, setting.recipe("barknet-lite", samples))], setting)

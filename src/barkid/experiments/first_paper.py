@@ -48,7 +48,10 @@ def seeds(setting: Setting) -> Study:
     samples = setting.with_split()
     return Study(
         "Seeds (E1)",
-        [Run(f"seed-{seed}", samples, setting.recipe(BARKNET, f"seed={seed}")) for seed in SEEDS],
+        [
+            Run(f"seed-{seed}", samples, setting.recipe(BARKNET, samples, f"seed={seed}"))
+            for seed in SEEDS
+        ],
         lambda outcomes: [
             spread_table("seeds", list(outcomes.values()), "96.64 ± 0.66 on BarkBD"),
             outcomes_table(outcomes),
@@ -64,7 +67,7 @@ def backbones(setting: Setting) -> Study:
         Run(
             name.partition(".")[0],
             samples,
-            setting.recipe(recipe, f'network.architecture="{name}"'),
+            setting.recipe(recipe, samples, f'network.architecture="{name}"'),
             measure_latency=True,
         )
         for name in names
@@ -97,10 +100,12 @@ def backbones(setting: Setting) -> Study:
 
 
 def transfer(setting: Setting) -> Study:
-    runs = [
-        Run(f"{number}-{data.resolve().stem}", setting.with_split(data), setting.recipe(BARKNET))
-        for number, data in enumerate(setting.data, 1)
-    ]
+    runs = []
+    for number, data in enumerate(setting.data, 1):
+        samples = setting.with_split(data)
+        runs.append(
+            Run(f"{number}-{data.resolve().stem}", samples, setting.recipe(BARKNET, samples))
+        )
     rows: list[list[Cell]] = [["BarkVN-50", 95.86], ["BarkNet 1.0", 92.85], ["TRUNK12", 69.76]]
     published = Table("published", "Published, not measured here", ["Data set", "Accuracy %"], rows)
     return Study("Transfer (E4)", runs, lambda outcomes: [outcomes_table(outcomes), published])
@@ -112,7 +117,7 @@ def ablation(setting: Setting) -> Study:
         Run(
             name,
             samples,
-            setting.recipe(BARKNET, "epochs=100", "patience=0", *filter(None, [change])),
+            setting.recipe(BARKNET, samples, "epochs=100", "patience=0", *filter(None, [change])),
         )
         for name, (change, _) in ABLATIONS.items()
     ]

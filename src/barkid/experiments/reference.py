@@ -13,7 +13,7 @@ from barkid.training.recipe import BARKNET
 def reference_model(setting: Setting, samples: Sequence[Sample]) -> Model:
     if named := setting.options.model:
         return load(None if named == "builtin" else named)
-    recipe, folder = setting.recipe(BARKNET), setting.folder / "runs" / "reference"
+    recipe, folder = setting.recipe(BARKNET, samples), setting.folder / "runs" / "reference"
     learned = learn(
         samples, folder, recipe, device=setting.options.device, progress=setting.progress
     )

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import torch
 
 from barkid.datasets.dataset import Sample
 from barkid.datasets.split import write_samples
@@ -19,7 +18,9 @@ from barkid.inventory.trees import OTHER
 from barkid.learning.fit import NO_BANK, fit
 from barkid.model.runtime import load
 from barkid.progress import Progress
+from barkid.training.convergence import has_converged
 from barkid.training.learn import learn
+from barkid.training.networks import build_network
 from barkid.training.recipe import Recipe
 
 
@@ -47,6 +48,7 @@ class Outcome(msgspec.Struct, frozen=True):
     truths: list[str] = []
     predictions: list[str] = []
     """By label, from the network's own head, as the papers count."""
+    training_accuracy: float | None = None
     cost: Cost = Cost()
     epochs: int | None = None
     side: int | None = None
@@ -59,6 +61,11 @@ class Outcome(msgspec.Struct, frozen=True):
     @property
     def accuracy(self) -> float | None:
         return None if self.problem else float(self.right.mean())
+
+    @property
+    def has_converged(self) -> bool:
+        """False only where a network was trained, and plainly has not."""
+        return self.training_accuracy is None or has_converged(self.training_accuracy)
 
 
 def finished(run: Run, folder: Path) -> Outcome | None:
@@ -84,6 +91,8 @@ def carry_out(run: Run, folder: Path, device: str, progress: Progress) -> Outcom
         return Outcome(run.name, problem=f"not run: {error}")
     except Exception as error:  # One network's fault must not lose the others' hours.
         return Outcome(run.name, problem=f"failed: {type(error).__name__}: {error}")
+    if outcome.problem:
+        return outcome
     seconds = round(time.perf_counter() - started, 1)
     outcome = msgspec.structs.replace(outcome, identity=run.identity, seconds=seconds)
     write_bytes(folder / "outcome.json", msgspec.json.encode(outcome))
@@ -91,18 +100,29 @@ def carry_out(run: Run, folder: Path, device: str, progress: Progress) -> Outcom
 
 
 def _train(run: Run, recipe: Recipe, folder: Path, device: str, progress: Progress) -> Outcome:
-    learned = learn(run.samples, folder, recipe, device=device, progress=progress)
+    try:
+        learned = learn(run.samples, folder, recipe, device=device, progress=progress)
+    except ModelError as error:
+        if not run.measure_latency:
+            raise
+        return _without_weights(run, recipe, error)
     tests = [entry for entry in learned.entries if entry.sample.split == "test"]
-    pixels = torch.from_numpy(np.stack([entry.content.pixels for entry in tests]))
-    names = [*(label.label for label in learned.labels), OTHER]
     return Outcome(
         run.name,
         truths=[entry.sample.label for entry in tests],
-        predictions=[names[index] for index in learned.trainer.logits(pixels).argmax(1)],
+        predictions=learned.predict(tests),
+        training_accuracy=learned.training_accuracy(),
         cost=cost_of_network(learned.network, recipe.network.size, timed=run.measure_latency),
         epochs=len(learned.trainer.history),
         side=recipe.network.size,
     )
+
+
+def _without_weights(run: Run, recipe: Recipe, error: ModelError) -> Outcome:
+    """What a network costs does not depend on its weights."""
+    classes, side = len({sample.label for sample in run.samples}), recipe.network.size
+    cost = cost_of_network(build_network(classes, recipe.network, download=False), side, timed=True)
+    return Outcome(run.name, problem=f"not run: {error}", cost=cost, side=side)
 
 
 def _fit(run: Run, backbone: str, folder: Path, progress: Progress) -> Outcome:

@@ -28,7 +28,8 @@ RECIPE = "resnet101"
 
 
 def crossval(setting: Setting) -> Study:
-    samples, recipe = setting.samples(), setting.recipe(RECIPE)
+    samples = setting.samples()
+    recipe = setting.recipe(RECIPE, samples)
     parts = {f"fold-{number}": 1 / FOLDS for number in range(1, FOLDS + 1)}
     divided = [(sample, f"fold-{sample.fold}") for sample in samples]
     if given := sorted({part for sample, part in divided if sample.fold}, key=natural_order):
@@ -74,10 +75,10 @@ def crossval(setting: Setting) -> Study:
 
 def leakage(setting: Setting) -> Study:
     samples = setting.samples()
-    base = setting.recipe(BARKNET if setting.options.paper == 1 else RECIPE)
-    plain = msgspec.structs.replace(base, resampling=Resampling())
-    balanced = msgspec.structs.replace(base, resampling=setting.recipe(RECIPE).resampling)
     by_photo, has_trees = split(samples, "photo"), all(sample.tree for sample in samples)
+    base = setting.recipe(BARKNET if setting.options.paper == 1 else RECIPE, by_photo)
+    plain = msgspec.structs.replace(base, resampling=Resampling())
+    balanced = msgspec.structs.replace(base, resampling=setting.recipe(RECIPE, by_photo).resampling)
     runs = [
         Run("by-photo", by_photo, plain),
         Run("by-block", split(samples, "block"), plain),

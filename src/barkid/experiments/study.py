@@ -41,10 +41,10 @@ class Setting:
         samples = self.samples(data)
         return samples if any(it.split == "test" for it in samples) else split(samples, "photo")
 
-    def recipe(self, name: str, *changes: str) -> Recipe:
+    def recipe(self, name: str, samples: Sequence[Sample], *changes: str) -> Recipe:
         """The budget cuts what the experiment asks for, and the user has the last word."""
         architecture = load_recipe(name, [*changes, *self.options.overrides]).network.architecture
-        cuts = self.budget.from_scratch if architecture == BARKNET else self.budget.pretrained
+        cuts = self.budget.cuts(architecture, sum(sample.is_training for sample in samples))
         if name == architecture == BARKNET:
             name = self.budget.barknet_recipe
         if self.budget.name == "smoke" and load_recipe(name, changes).resampling.photos_per_class:
@@ -82,10 +82,11 @@ def outcomes_table(
         "Macro F1 %": f1("macro"),
         "Weighted F1 %": f1("weighted"),
         **(extra or {}),
+        "On training photos %": lambda it: percent(it.training_accuracy),
         "Test photos": lambda it: len(it.truths) or None,
         "Epochs": lambda it: it.epochs,
         "Pixels": lambda it: it.side,
-        "Note": lambda it: it.problem,
+        "Note": lambda it: it.problem or (None if it.has_converged else "not converged"),
     }
     rows = [[read(outcome) for read in columns.values()] for outcome in outcomes.values()]
     return Table("runs", "Runs, on test photos", list(columns), rows)

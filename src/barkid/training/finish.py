@@ -23,6 +23,7 @@ from barkid.progress import Progress
 from barkid.reporting.advice import VAL_ROWS
 from barkid.reporting.answers import training_curves
 from barkid.reporting.document import Table, percent
+from barkid.training.convergence import has_converged, not_converged
 from barkid.training.learn import Learned
 from barkid.training.networks import Classifier, build_network, provenance
 from barkid.training.recipe import Network
@@ -46,7 +47,7 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
     progress.status("Writing the model.")
     run, network, entries, labels = learned.run, learned.network, learned.entries, learned.labels
     recipe, history = learned.trainer.recipe, learned.trainer.history
-    side = recipe.network.size
+    side, is_converged = recipe.network.size, has_converged(learned.training_accuracy())
     graph = store_as_half(export_backbone(network, side, network.maps_and_logits))
     head = choose_head(BarkReader(graph, None), entries, labels, progress)
     better, accuracy, calibration, val, test = (
@@ -107,6 +108,9 @@ def finish(learned: Learned, progress: Progress) -> TrainResult:
     ]
     heads = Table("heads", "Top-1 by label", ["Head", "val %", "test %"], by_head)
     report.parts[:0] = [heads, training_curves(history)]
+    if not is_converged:
+        report.warning = not_converged(recipe.network.architecture)
+        progress.notice(report.warning)
     report.write(run.path)
     return TrainResult(run.model, card, accuracy, len(history), best_epoch, learned.unreadable)
 

@@ -14,7 +14,7 @@ from barkid.datasets.partition import capture_order, partition
 from barkid.datasets.scan import Entry, Unreadable, examine, fit_to_learn, report_unreadable, scan
 from barkid.errors import DataError
 from barkid.files import PathLike
-from barkid.inventory.trees import is_other
+from barkid.inventory.trees import OTHER, is_other
 from barkid.learning import training_set
 from barkid.model.card import Label
 from barkid.photos.reader import DecodedPhoto
@@ -31,6 +31,7 @@ from barkid.training.run_folder import RunFolder
 from barkid.training.tensors import SYNTHETIC_POOL_EPOCHS, PhotoTensors
 
 VALIDATION_SHARE = 0.15
+CHECKED_TRAINING_PHOTOS = 500
 MAX_PIXEL_BYTES = 64 * 10**9
 
 
@@ -42,6 +43,18 @@ class Learned:
     entries: list[Entry[DecodedPhoto]]
     labels: list[Label]
     unreadable: list[Unreadable]
+
+    def predict(self, entries: Sequence[Entry[DecodedPhoto]]) -> list[str]:
+        """The label that the network's own head gives each photo."""
+        pixels = torch.from_numpy(np.stack([entry.content.pixels for entry in entries]))
+        names = [*(label.label for label in self.labels), OTHER]
+        return [names[index] for index in self.trainer.logits(pixels).argmax(1)]
+
+    def training_accuracy(self) -> float:
+        """On a few hundred of the species' training photos, with no augmentation."""
+        met = [it for it in self.entries if it.sample.is_training and not is_other(it.sample.label)]
+        met = met[:: -(-len(met) // CHECKED_TRAINING_PHOTOS)]
+        return float(np.mean(np.array(self.predict(met)) == [it.sample.label for it in met]))
 
 
 def learn(

@@ -83,8 +83,7 @@ class Trainer:
         recipe = self.recipe
         random = np.random.default_rng([recipe.seed, epoch])
         torch.manual_seed(int(random.integers(2**31)) + self.group.rank)
-        on_crops = epoch <= recipe.crops.share_of_epochs * recipe.epochs
-        side = min(recipe.crops.size, recipe.network.size) if on_crops else recipe.network.size
+        side = recipe.side_in(epoch)
         order = train.epoch(random).to(self.hardware.device)
         # Whole batches only: batch norm cannot learn from a leftover of one photo.
         batches = torch.split(order, recipe.batch_size)[: max(1, len(order) // recipe.batch_size)]

@@ -111,6 +111,11 @@ class Recipe(Section, frozen=True):
     optimiser: Optimiser = Optimiser()
     card: CardText = CardText()
 
+    def side_in(self, epoch: int) -> int:
+        """Of the pictures that the network is shown in that epoch, counting from 1."""
+        on_crops = epoch <= self.crops.share_of_epochs * self.epochs
+        return min(self.crops.size, self.network.size) if on_crops else self.network.size
+
 
 def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.toml"))
