@@ -95,6 +95,7 @@ def test_the_shipped_graphs_hold_no_weights(name):
 
 def test_offline_it_says_so_and_does_not_switch(labelled, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    offline["BARKID_CACHE"] = str(tmp_path / "cache")
     done = run("fit", labelled, "--output", tmp_path / "m.barkid", env=offline, expect=2)
     assert "offline" in done.stderr and "--backbone builtin" in done.stderr
     assert not (tmp_path / "m.barkid").exists()

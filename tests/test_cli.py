@@ -129,6 +129,12 @@ def test_identify_imports_nothing_heavy(roll):
     assert not modules & {"torch", "scipy", "sklearn", "onnx", "huggingface_hub", "jinja2"}
 
 
+def test_suggest_imports_nothing_that_only_builds_a_backbone(roll):
+    modules = imported_by("suggest", roll, "--trees=folders", "--backbone=builtin")
+    assert "onnxruntime" in modules
+    assert not modules & {"torch", "onnx", "huggingface_hub"}
+
+
 def test_telemetry_is_off_before_its_libraries_load():
     code = (
         "import os, sys, barkid; print('onnxruntime' in sys.modules, *map(os.getenv, sys.argv[1:]))"

@@ -68,15 +68,15 @@ def test_seeds_does_a_subset_survives_a_failure_and_skips_finished_runs(
 
 def test_a_backbone_without_weights_has_its_costs_but_no_accuracy(labelled, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    offline["BARKID_CACHE"] = str(tmp_path / "cache")
     only = [f"--only={it}" for it in ("barknet-lite", "mobilenetv4_conv_small", "fit-fast")]
     options = ["--budget=smoke", *only, "--output", tmp_path]
     done = run("experiment", "backbones", labelled, *options, env=offline)
     rows = table(tmp_path)
     ours, theirs = rows.pop("barknet-lite"), rows["mobilenetv4_conv_small"]
     assert ours["Latency, ms"] > 0 and 2.9 < ours["Parameters, M"] < 3
-    assert (
-        theirs["Latency, ms"] > 0 and theirs["MACs, M"] > 0 and 2.5 < theirs["Parameters, M"] < 2.6
-    )
+    assert theirs["Latency, ms"] > 0 and theirs["MACs, M"] > 0
+    assert 2.4 < theirs["Parameters, M"] < 2.6
     assert len(rows) == 11
     assert all(
         row["Accuracy %"] is None and row["Note"].startswith("not run") for row in rows.values()

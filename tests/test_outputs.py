@@ -13,6 +13,7 @@ from support import TAUGHT, Notes, draw_folder, run, snapshot, write_text
 
 import barkid
 from barkid import OutputError
+from barkid.learning import backbones
 from barkid.store import Store
 
 KILLED_WHILE_WRITING = """
@@ -111,6 +112,7 @@ def test_a_failed_download_names_its_cause(labelled, tmp_path):
         threading.Thread(target=hub.serve_forever, args=[0.02], daemon=True).start()
         environment = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": "0"}
         environment["HF_HUB_CACHE"] = str(tmp_path / "hub")
+        environment["BARKID_CACHE"] = str(tmp_path / "cache")
         done = run("fit", labelled, "--output", tmp_path / "m.barkid", env=environment, expect=2)
         hub.shutdown()
     assert "HTTP error 403" in done.stderr and "offline" not in done.stderr
@@ -120,10 +122,22 @@ def test_an_unwritable_hub_cache_is_not_called_offline(labelled, tmp_path, monke
     def download(*_, **__):
         raise PermissionError(13, "Permission denied", "/hub")
 
+    monkeypatch.setenv("BARKID_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     with pytest.raises(barkid.ModelError, match=r"cache, /hub, cannot be written \(Permission"):
         barkid.fit(labelled, tmp_path / "m.barkid")
+
+
+def test_a_cached_backbone_needs_no_weights_but_checks_those_given(tmp_path, monkeypatch):
+    fetched = []
+    monkeypatch.setenv("BARKID_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(backbones, "_from_hub", lambda *_: fetched.append("once") or b"weights")
+    monkeypatch.setattr(backbones, "_fill", lambda _, weights: b"graph of " + weights)
+    graphs = [backbones.load_backbone("best", None, Notes()).graph for _ in range(2)]
+    assert graphs == [b"graph of weights"] * 2 and fetched == ["once"]
+    with pytest.raises(barkid.ModelError, match="does not hold"):
+        backbones.load_backbone("best", tmp_path, Notes())
 
 
 @pytest.mark.slow

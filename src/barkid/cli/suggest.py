@@ -1,5 +1,6 @@
 """The command that names a survey from a few of its trees."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ from barkid.cli import surveys
 from barkid.cli.models import Weights
 from barkid.cli.options import Force, Language, with_survey_options
 from barkid.cli.terminal import PROGRESS, finish, standard_output, tell
+from barkid.inventory.collector import collector_paused
 
 if TYPE_CHECKING:
     from barkid.inventory.options import TableOptions
@@ -52,9 +54,12 @@ def suggest(
     description: surveys.Description = None,
 ) -> None:
     """Group look-alike trees, name them from the few that you have named, and say which is next."""
-    from barkid.suggesting.suggest import write_suggestions
-    from barkid.survey.darwin_core import Publication
-    from barkid.survey.survey import SurveyOptions
+    with collector_paused():  # Imports leave no garbage, and are most of a later round's time.
+        from barkid.suggesting.suggest import write_suggestions
+        from barkid.survey.darwin_core import Publication
+        from barkid.survey.survey import SurveyOptions
+
+        gc.freeze()
 
     summary = write_suggestions(
         paths,

@@ -5,14 +5,9 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import onnx
-import safetensors.numpy
-
 from barkid.errors import ModelError
 from barkid.files import PathLike
 from barkid.learning.downloads import download_failure
-from barkid.learning.eight_bits import simplified, with_integer_products
-from barkid.learning.half_precision import store_as_half
 from barkid.learning.similarity_limits import (
     OF_OWN_BACKBONES,
     OTHER_PRETRAINED,
@@ -138,16 +133,15 @@ def load_pretrained(
     pretrained: Pretrained, weights: PathLike | None, progress: Progress
 ) -> FrozenBackbone:
     """As it was published, with no bark finder and no bank."""
-    tensors = (
-        _from_folder(pretrained, Path(weights)) if weights else _from_hub(pretrained, progress)
-    )
+    # Weights that the user names are checked even if they aren't needed, so a slip is reported.
+    given = _from_folder(pretrained, Path(weights)) if weights else None
     info = BackboneInfo(
         name=pretrained.timm_name,
         side=pretrained.side,
         licence=pretrained.licence,
         source=f"https://huggingface.co/{pretrained.repository}",
     )
-    return FrozenBackbone(info, _filled(pretrained, tensors, progress))
+    return FrozenBackbone(info, _filled(pretrained, given, progress))
 
 
 def backbone_of(model: ModelFile) -> FrozenBackbone:
@@ -222,17 +216,27 @@ def _verified(pretrained: Pretrained, file: Path) -> bytes | None:
     return content if hashlib.sha256(content).hexdigest() == pretrained.sha256 else None
 
 
-def _filled(pretrained: Pretrained, weights: bytes, progress: Progress) -> bytes:
-    """From the cache if it can be, since rounding a large network to int8 takes many seconds."""
+def _filled(pretrained: Pretrained, weights: bytes | None, progress: Progress) -> bytes:
+    """From the cache if it can be, since rounding a large network to int8 takes many seconds.
+
+    The cache's key has the weights' checksum, so the hub's copy is read only to fill it.
+    """
     identity = repr(pretrained).encode() + pretrained.graph.read_bytes()
     with Store("backbones", identity, progress) as cache:
         if (graph := cache.get(b"graph")) is None:
-            graph = _fill(pretrained, weights)
+            graph = _fill(pretrained, weights or _from_hub(pretrained, progress))
             cache.put(b"graph", graph)
     return graph
 
 
 def _fill(pretrained: Pretrained, weights: bytes) -> bytes:
+    # Importing onnx takes longer than all the rest of loading a cached graph.
+    import onnx
+    import safetensors.numpy
+
+    from barkid.learning.eight_bits import simplified, with_integer_products
+    from barkid.learning.half_precision import store_as_half
+
     model = onnx.load_model_from_string(pretrained.graph.read_bytes())
     tensors = safetensors.numpy.load(weights)
     for weight in model.graph.initializer:
