@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from PIL import Image
-from support import TAUGHT, Notes, draw_folder, read_csv, run
+from support import TAUGHT, Notes, draw_folder, read_csv, run, write_text
 
 import barkid
 
@@ -93,3 +93,10 @@ def test_robustness_scores_each_alteration(fitted, tmp_path):
     rows = {row["Photos"]: row for row in read_csv(tmp_path / "out/tables/robustness.csv")}
     assert len(rows) == 12 and all(name in done.stdout for name in rows)
     assert rows["turned 90°"]["Top-1 %"] == rows["enlarged to 12 MP"]["Top-1 %"] == "100.0"
+
+
+def test_a_row_with_an_empty_split_counts_as_train(model, tmp_path):
+    draw_folder(tmp_path, ["plated"], [20], 3)
+    rows = (f"plated/t20/{at}.jpg,plated,{it}\n" for at, it in enumerate(["train", "", "test"]))
+    table = write_text(tmp_path / "t.csv", f"path,label,split\n{''.join(rows)}")
+    assert barkid.evaluate(table, model=model, split="train").count == 2

@@ -231,14 +231,16 @@ def _evaluate(
 def _choose(samples: list[Sample], split: str) -> tuple[list[Sample], str]:
     if split != "all" and split not in SPLIT_NAMES:
         raise DataError(f"The split is '{split}', not train, val, test or all.")
-    present = {sample.split for sample in samples if sample.split}
-    if split == "all" or not present:
+    if split == "all" or not any(sample.split for sample in samples):
         return samples, "all"
-    if SPLIT_NAMES[split] not in present:
+    parts = defaultdict(list)
+    for sample in samples:
+        parts[sample.split or "train"].append(sample)
+    if SPLIT_NAMES[split] not in parts:
         raise DataError(
-            f"The data has no {split} photos: give --split {some(sorted(present))} or all."
+            f"The data has no {split} photos: give --split {some(sorted(parts))} or all."
         )
-    return [sample for sample in samples if sample.split == SPLIT_NAMES[split]], SPLIT_NAMES[split]
+    return parts[SPLIT_NAMES[split]], SPLIT_NAMES[split]
 
 
 def _score(
