@@ -5,10 +5,13 @@ import subprocess
 import sys
 
 import pytest
+from msgspec import structs
 from support import COMMAND, json_lines, read_csv, run, snapshot
 
 import barkid
+from barkid.cli.summaries import show_estimate
 from barkid.files import write_whole
+from barkid.reporting.advice import VAL_ROWS
 
 DESIGNED_FIELDS = {
     *("path", "status", "species", "confidence", "candidates", "warnings", "error"),
@@ -116,6 +119,16 @@ def test_info_shows_species_credit_scores_and_limit():
         assert words in printed
     assert not [jargon for jargon in ("ECE", "held-out", "val rows") if jargon in printed]
     assert json.loads(run("info", "--json").stdout)["format_version"] == 2
+
+
+@pytest.mark.parametrize(
+    ("method", "lack"), [(VAL_ROWS, "photos marked `val`"), ("5-fold", "a second tree")]
+)
+def test_an_untested_species_is_given_the_true_cause(method, lack, capsys):
+    card = barkid.info()
+    estimate = structs.replace(card.estimate, method=method, not_validated=["oak"])
+    show_estimate(structs.replace(card, estimate=estimate))
+    assert f"for want of {lack} to test on: oak." in capsys.readouterr().out
 
 
 def imported_by(*arguments, **options):

@@ -52,7 +52,8 @@ def test_the_command_reports_and_says_what_it_could_not_score(tmp_path):
     assert "no tree counts as a tree" in curve["caveats"][0]
     rows = read_csv(tmp_path / "out/tables/curve.csv")
     assert [int(row["Most trees"]) for row in rows] == [it["trees"] for it in curve["points"]]
-    assert "upper bound" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "upper bound" in page and "photograph more trees" in page
 
 
 @pytest.mark.parametrize(("trees", "cause"), [([0], "at least 1"), (None, "at least two trees")])

@@ -48,16 +48,21 @@ def split(
     by: Annotated[
         str, Option(help="tree, block or photo; auto is by tree where trees are known, else block.")
     ] = "auto",
-    shares: Annotated[tuple[float, float, float], Option(help="Of train, val and test.")] = (
+    shares: Annotated[
+        tuple[float, float, float], Option(help="The shares of train, val and test.")
+    ] = (
         70,
         15,
         15,
     ),
-    folds: Annotated[int | None, Option(help="Write so many folds in place of splits.")] = None,
+    folds: Annotated[
+        int | None,
+        Option(help="Write this many folds for cross-validation, in place of train, val and test."),
+    ] = None,
     seed: Annotated[int, Option(help="The same seed gives the same split.")] = 42,
     force: Force = False,
 ) -> None:
-    """Write a stratified split that keeps each tree, and each duplicate, on one side."""
+    """Divide the photos into train, val and test, keeping each tree and its copies together."""
     import barkid
 
     result = barkid.split_data(

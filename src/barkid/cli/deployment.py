@@ -25,9 +25,11 @@ def export(
     ],
     output: Annotated[Path, Option(help="The file to write; for web, a folder or a .zip.")],
     model: ModelPath = None,
-    precision: Annotated[str, Option(help="fp32, dynamic or int8.")] = "fp32",
+    precision: Annotated[
+        str, Option(help="fp32, or for a smaller file dynamic or int8, which need --data.")
+    ] = "fp32",
     data: Annotated[
-        Path | None, Option(help="Labelled photos to tune and check on. Quantising needs them.")
+        Path | None, Option(help="Labelled photos to tune and check the export on.")
     ] = None,
     species: Species = None,
     collect_only: Annotated[
@@ -37,14 +39,18 @@ def export(
         bool, Option("--empty", help="For the app: no model yet. It learns on the phone.")
     ] = False,
     backbone: Annotated[
-        str | None, Option(help="For --empty: as for fit.", show_default="best")
+        str | None,
+        Option(
+            help="For --empty: the network that reads the photos, as in fit.", show_default="best"
+        ),
     ] = None,
     weights: Annotated[
         Path | None, Option(help="For --empty: the backbone's weights, in place of a download.")
     ] = None,
     replace: Annotated[bool, Option("--replace", help="Replace an earlier export.")] = False,
     force: Annotated[
-        bool, Option("--force", help="Replace it too, and write even if the check fails.")
+        bool,
+        Option("--force", help="Write even if the check fails, and replace an earlier export."),
     ] = False,
 ) -> None:
     """Write a model for another runtime or for phones, after checking that it answers the same."""
@@ -110,7 +116,13 @@ def bench(
     model: ModelPath = None,
     data: Annotated[Path | None, Option(help="Labelled photos, for each form's accuracy.")] = None,
     threads: Annotated[
-        list[int] | None, Option(min=1, max=256, help="May repeat.", show_default="1, 2 and 4")
+        list[int] | None,
+        Option(
+            min=1,
+            max=256,
+            help="How many threads to time with; may repeat.",
+            show_default="1, 2 and 4",
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -21,7 +21,7 @@ def gather(
     output: Annotated[Path, Option(help="The folder to fill. The same command resumes in it.")],
     per_species: Annotated[int, Option(help="The most photos of each species.")] = 150,
     encoding: Annotated[
-        str | None, Option(help="Of a CSV file that is not UTF-8, such as cp1252.")
+        str | None, Option(help="The encoding of a CSV file that is not UTF-8, such as cp1252.")
     ] = None,
 ) -> None:
     """Download openly licensed bark photos of your region's species, to fit a model on."""

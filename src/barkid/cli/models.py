@@ -22,7 +22,10 @@ from barkid.cli.terminal import PROGRESS, finish, show, show_json, show_report_t
 if TYPE_CHECKING:
     from barkid.inventory.options import TableOptions
 
-BACKBONE_HELP = "best, finest, dinov2-base, fast, builtin, timm:NAME or a .barkid file."
+BACKBONE_HELP = (
+    "The network that reads the photos: best, finest, dinov2-base, fast (for phones), "
+    "builtin (needs no download), timm:NAME or a .barkid file."
+)
 Weights = Annotated[
     Path | None, Option(help="The backbone's weights or their folder, in place of a download.")
 ]
@@ -105,7 +108,9 @@ def evaluate(
     data: Data,
     table: "TableOptions",
     model: ModelPath = None,
-    split: Annotated[str, Option(help="train, val, test or all.")] = "test",
+    split: Annotated[
+        str, Option(help="Which part of the data to score: train, val, test or all.")
+    ] = "test",
     output: ReportFolder = None,
     predictions: Annotated[
         Path | None, Option(help="A CSV file for each photo's label and answer.")
@@ -118,7 +123,8 @@ def evaluate(
         ),
     ] = False,
     backgrounds: Annotated[
-        Path | None, Option(help="With --robustness: photos of scenes to put behind the trunks.")
+        Path | None,
+        Option(help="A folder of scenes to put behind the trunks. It turns on --robustness."),
     ] = None,
     as_json: AsJson = False,
     force: Force = False,
@@ -152,7 +158,10 @@ def learning_curve(
     backbone: Annotated[str, Option(help=BACKBONE_HELP)] = "best",
     trees: Annotated[
         list[int] | None,
-        Option(help="A number of trees a species; may repeat.", show_default="from 1 to all"),
+        Option(
+            help="How many trees of each species to learn from; may repeat.",
+            show_default="from 1 to all",
+        ),
     ] = None,
     seed: Annotated[int, Option(help="Decides which trees are learned first.")] = 0,
     weights: Weights = None,

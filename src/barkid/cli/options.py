@@ -9,10 +9,15 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 Data = Annotated[
-    Path, Argument(help="A folder for each label, or a table with `path` and `label` columns.")
+    Path,
+    Argument(
+        help="Photos whose species you know: a folder with a folder for each species, a table "
+        "with `path` and `label` columns, a studio project, or the field app's zips."
+    ),
 ]
 ModelPath = Annotated[
-    Path | None, Option("--model", help="A .barkid file.", show_default="built-in")
+    Path | None,
+    Option("--model", help="The model to use: a .barkid file.", show_default="built-in"),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace an earlier result.")]
@@ -42,7 +47,9 @@ _TABLE_OPTIONS = {
     "first_photo_column": _table_option(
         "--first-photo-column", str, "The column with the number of each tree's first photo."
     ),
-    "last_photo_column": _table_option("--last-photo-column", str, "And that with its last."),
+    "last_photo_column": _table_option(
+        "--last-photo-column", str, "The column with the number of each tree's last photo."
+    ),
     "folder_column": _table_option(
         "--folder-column", str, "The column that names the folder of each row's photo numbers."
     ),
@@ -50,23 +57,29 @@ _TABLE_OPTIONS = {
     "child_table": _table_option(
         "--child-table", Path, "A second table, with a row for each photo."
     ),
-    "join": _table_option("--join", str, "How it ties to the first: CHILD_COLUMN=PARENT_COLUMN."),
-    "sheet": _table_option("--sheet", str, "The sheet of an xlsx file."),
+    "join": _table_option(
+        "--join", str, "The columns that tie the two tables: CHILD_COLUMN=PARENT_COLUMN."
+    ),
+    "sheet": _table_option("--sheet", str, "Which sheet of an xlsx file to read."),
     "encoding": _table_option(
-        "--encoding", str, "Of a CSV file that is not UTF-8, such as cp1252."
+        "--encoding", str, "The encoding of a CSV file that is not UTF-8, such as cp1252."
     ),
     "tree_depth": _table_option("--tree-depth", int, "How many levels of folders name a tree."),
 }
 _SURVEY_OPTIONS = {
     "position_columns": _table_option(
-        "--position-column", list[str], "A column of points; or twice, for latitude and longitude."
+        "--position-column",
+        list[str],
+        "The column of positions. If there are two, give it twice: latitude, then longitude.",
     ),
     "date_column": _table_option("--date-column", str, "The column with the day of the visit."),
     "date_order": _table_option("--date-order", str, "dmy or mdy, for dates such as 01/02/2026."),
     "diameter_columns": _stand_option(
         "--diameter-column", list[str], "The column of diameters; repeat it for each stem."
     ),
-    "girth_columns": _stand_option("--girth-column", list[str], "The same, for girths."),
+    "girth_columns": _stand_option(
+        "--girth-column", list[str], "The column of girths; repeat it for each stem."
+    ),
     "diameter_unit": _stand_option(
         "--diameter-unit", str, "cm, mm, m, in or ft, where the header does not say."
     ),

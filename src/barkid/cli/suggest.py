@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from barkid.cli import surveys
-from barkid.cli.models import Weights
+from barkid.cli.models import BACKBONE_HELP, Weights
 from barkid.cli.options import Force, Language, with_survey_options
 from barkid.cli.terminal import PROGRESS, finish, standard_output, tell
 from barkid.inventory.collector import collector_paused
@@ -25,8 +25,8 @@ def suggest(
     trees: Annotated[
         list[str] | None,
         Option(
-            help="folders, bursts or a table's path, such as an earlier output with names in "
-            "confirmed_species. May repeat.",
+            help="Which photos are one tree: folders, bursts or a table's path, such as an earlier "
+            "output with names in confirmed_species. May repeat.",
             show_default="each photo is a tree",
         ),
     ] = None,
@@ -37,7 +37,7 @@ def suggest(
     format: surveys.Format = None,
     plot_area: surveys.PlotArea = None,
     backbone: Annotated[
-        str | None, Option(help="As for fit, if there is no --model.", show_default="best")
+        str | None, Option(help=f"{BACKBONE_HELP} Not with --model.", show_default="best")
     ] = None,
     weights: Weights = None,
     top: surveys.Top = 3,

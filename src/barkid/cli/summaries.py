@@ -9,6 +9,7 @@ from barkid.cli.terminal import show, show_report_table, show_table, tell
 from barkid.reporting.advice import (
     A_VISIT,
     UPPER_BOUND,
+    VAL_ROWS,
     how_it_was_tested,
     what_gathered_photos_show,
     what_it_is_good_for,
@@ -72,10 +73,9 @@ def show_estimate(card: Card) -> None:
     else:
         show("Expected accuracy: unknown.")
     if estimate.not_validated:
-        show(
-            "Learned but not tested, for want of a second tree to test on: "
-            f"{some(estimate.not_validated, 20)}."
-        )
+        lack = "photos marked `val`" if estimate.method == VAL_ROWS else "a second tree"
+        names = some(estimate.not_validated, 20)
+        show(f"Learned but not tested, for want of {lack} to test on: {names}.")
     if steps := what_to_photograph_next(card):
         show("What to photograph next:")
     for step in steps:
@@ -124,7 +124,7 @@ def show_gathering(result: GatherResult) -> None:
             "Their authors, licences and links are in its credits.csv."
         )
     if sum(it.photos > 0 for it in result.species) > 1:
-        show("To make a model, give that folder to `barkid fit`.")
+        show(f'To make a model, run: barkid fit "{result.path}" --output my.barkid')
 
 
 def show_training(result: TrainResult) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from barkid.survey.output import SurveySummary
     from barkid.survey.survey import Positions
 
-Paths = Annotated[list[Path], Argument(help="Photos, or folders of them.")]
+Paths = Annotated[list[Path], Argument(help="Photos, folders of them, or the field app's zips.")]
 Output = Annotated[Path | None, Option(help="A file to write; its ending sets the format.")]
 Format = Annotated[str | None, Option(help="table, csv, jsonl, geojson, xlsx, kml, dwca or html.")]
 PlotArea = Annotated[
@@ -39,8 +39,13 @@ Licence = Annotated[
     str | None,
     Option("--licence", "--license", help="CC0, CC-BY or CC-BY-NC.", rich_help_panel=_PUBLISHING),
 ]
-ContactEmail = Annotated[str | None, Option(help="Whom to ask.", rich_help_panel=_PUBLISHING)]
-Description = Annotated[str | None, Option(help="An abstract.", rich_help_panel=_PUBLISHING)]
+ContactEmail = Annotated[
+    str | None, Option(help="An address for questions about the data.", rich_help_panel=_PUBLISHING)
+]
+Description = Annotated[
+    str | None,
+    Option(help="A few sentences on what the survey covers.", rich_help_panel=_PUBLISHING),
+]
 
 
 def positions(no_positions: bool, ignore_table_positions: bool) -> "Positions":

@@ -43,7 +43,12 @@ class LearningCurve:
 
     def in_words(self) -> list[str]:
         """What the scores cover, for the terminal and the page alike."""
-        lines = [f"{self.backbone}, cross-validated on {count(self.photos, 'photo')}."]
+        lines = [
+            f"Each row was tested on the same {count(self.photos, 'photo')}, by cross-validation, "
+            f"with the backbone {self.backbone}.",
+            "If accuracy is still rising in the last rows, photograph more trees. If it has "
+            "levelled off too low, try better photos or another --backbone.",
+        ]
         if self.not_validated:
             lines.append(f"Not tested, for want of a second tree: {some(self.not_validated)}.")
         if self.caveats:
