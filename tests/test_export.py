@@ -149,3 +149,10 @@ def test_bench_times_each_form_in_each_runtime(model):
     assert len({(it.runtime, it.precision) for it in result.timings}) == 9
     assert all(it.start_up_ms > 0 and it.accuracy is None for it in result.timings)
     assert not result.not_run
+
+
+def test_too_few_photos_are_refused_with_the_rule_that_chose_them(tmp_path):
+    few = draw_folder(tmp_path / "few", ["plated"], [0], 3)
+    (few / "plated").rename(few / "Persea")  # A label of the built-in model.
+    with pytest.raises(barkid.DataError, match=r"1 readable photo to check.*every third photo"):
+        barkid.export(tmp_path / "m.onnx", to="onnx", data=few)

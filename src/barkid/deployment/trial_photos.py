@@ -67,8 +67,9 @@ def labelled_photos(
     split = next((it for it in ("test", "val") if any(s.split == it for s in samples)), None)
     if split:
         checking = [sample for sample in samples if sample.split == split]
+        rule = f"It is tuned on the train photos, and checked on the {split} photos"
     else:
-        checking = tuning[::3]
+        checking, rule = tuning[::3], "It is checked on every third photo, and tuned on the rest"
         del tuning[::3]
     unreadable: list[Unreadable] = []
 
@@ -78,8 +79,8 @@ def labelled_photos(
         unreadable.extend(failed)
         if len(entries) < LEAST_PHOTOS:
             raise DataError(
-                f"{data} has {count(len(entries), 'readable photo')} to "
-                f"{purpose} on, and {LEAST_PHOTOS} are needed."
+                f"{data} has {count(len(entries), 'readable photo')} to {purpose} an export "
+                f"on, and {LEAST_PHOTOS} are needed. {rule}: add more."
             )
         return entries
 
