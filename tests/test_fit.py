@@ -7,10 +7,11 @@ import pytest
 from support import TAUGHT, Notes, draw_folder, drawn, read_csv, run, write_text
 
 import barkid
-from barkid.learning import features
+from barkid.learning import features, poses
 from barkid.learning.head_graph import apply_head
 from barkid.learning.poses import POSES
 from barkid.learning.texture_head import PHOTOS_WORTH_OF_SPHERE, SHRINKAGES, fit_texture_head
+from barkid.model.file import ModelFile
 from barkid.photos.drawn import save_photo
 
 pytestmark = pytest.mark.slow
@@ -156,6 +157,24 @@ def test_a_second_fit_does_only_new_photos(labelled, fitted, tmp_path, monkeypat
     monkeypatch.setattr(features, "PhotoDecoder", lambda it: decoded.append(it.name) or decoder(it))
     fit(data, tmp_path)
     assert decoded == ["new.jpg"]
+
+
+def test_few_photos_are_learned_upside_down_too_whatever_was_cached(
+    labelled, tmp_path, monkeypatch
+):
+    def remembered(name, few_photos, data=labelled, **options):
+        monkeypatch.setattr(poses, "FEW_PHOTOS", few_photos)
+        result, notes = fit(data, tmp_path, name, **options)
+        return ModelFile(result.path).memory.features, notes
+
+    monkeypatch.setenv("BARKID_CACHE", str(tmp_path / "cache"))
+    many, _ = remembered("many", 119)
+    few, notes = remembered("few", 120)
+    assert (many.shape[1], few.shape[1]) == (3, 4) and "in the cache" not in notes
+    assert np.array_equal(few[:, :3], many) and not np.array_equal(few[:, 3], few[:, 0])
+    new = draw_folder(tmp_path / "new", ["warty"], range(2), 2)
+    grown, _ = remembered("grown", 120, new, add_to=tmp_path / "few.barkid")
+    assert grown.shape[:2] == (124, 3)
 
 
 def test_a_cache_that_cannot_be_written_does_not_stop_it(labelled, tmp_path, monkeypatch):

@@ -21,6 +21,7 @@ from barkid.learning.bank import read_bank
 from barkid.learning.features import Features, extract_features
 from barkid.learning.head_graph import head_graph
 from barkid.learning.held_out import HeldOut, joined
+from barkid.learning.poses import poses_for
 from barkid.learning.texture_head import Indices
 from barkid.learning.validation import ALWAYS_TRAINS, FeatureSet, validation_folds
 from barkid.progress import QUIET, Progress
@@ -59,7 +60,7 @@ def learning_curve(
         samples = [sample for sample in given if sample.split != "test"]
         training_set.require_two_labels(samples)
         frozen = load_backbone(backbone, weights, progress)
-        entries, unreadable = extract_features(samples, frozen, progress)
+        entries, unreadable = extract_features(samples, frozen, progress, poses_for(len(samples)))
         report_unreadable(unreadable, progress)
         pooled = [training_set.with_split(entry, None) for entry in entries]
         entries = capture_order(fit_to_learn(pooled, progress))

@@ -16,7 +16,6 @@ from barkid.files import PathLike
 from barkid.inventory.trees import OTHER, is_other
 from barkid.learning.features import Features
 from barkid.learning.gathered import listed_names
-from barkid.learning.poses import AS_TAKEN, TURNED, ZOOMED
 from barkid.model.card import Label
 from barkid.model.file import ModelFile
 from barkid.model.memory import Remembered
@@ -39,8 +38,6 @@ def earlier_model(path: PathLike) -> ModelFile:
 def recall(model: ModelFile) -> list[Entry[Features]]:
     """The photos that a fitted model remembers, as if they had just been read."""
     assert model.memory.features is not None
-    # Format 1 kept no zoomed pose, so the upright one stands in for it.
-    poses = [AS_TAKEN, TURNED, ZOOMED if model.card.format_version > 1 else AS_TAKEN]
     return [
         Entry(
             _sample(photo, f"(photo {number} of {model.path.name})"),
@@ -48,7 +45,7 @@ def recall(model: ModelFile) -> list[Entry[Features]]:
             features,
         )
         for number, (photo, features) in enumerate(
-            zip(model.memory.photos, model.memory.features[:, poses], strict=True), 1
+            zip(model.memory.photos, model.memory.features, strict=True), 1
         )
     ]
 

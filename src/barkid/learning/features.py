@@ -26,19 +26,24 @@ _LARGEST = float(np.finfo(np.float16).max)
 
 
 def extract_features(
-    samples: Sequence[Sample], backbone: FrozenBackbone, progress: Progress
+    samples: Sequence[Sample], backbone: FrozenBackbone, progress: Progress, poses: int = POSES
 ) -> tuple[list[Entry[Features]], list[Unreadable]]:
-    """The features of each sample's bark, in every pose."""
+    """The features of each sample's bark, in the first `poses` poses."""
     reader = BarkReader(backbone.graph, backbone.finder)
+    width = reader.backbone.outputs["features"][1]
+    recalled: list[str] = []
 
     def describe(path: Path) -> tuple[Facts, Features]:
         key = content_hash(path)
         if cached := cache.get(key.encode()):
             facts, stored = _CACHED.decode(cached)
-            return facts, np.frombuffer(stored, np.float16).reshape(POSES, -1)
+            if len(kept := np.frombuffer(stored, np.float16).reshape(-1, width)) >= poses:
+                recalled.append(key)
+                return facts, kept[:poses]
         decoder = PhotoDecoder(path)
         photo = read_photo(decoder, backbone.info.side)
-        features = embed_poses(reader.backbone, decoder, reader.read(decoder, photo))["features"]
+        reading = reader.read(decoder, photo)
+        features = embed_poses(reader.backbone, decoder, reading, poses)["features"]
         facts, halved = facts_of(photo, key), features.clip(-_LARGEST, _LARGEST).astype(np.float16)
         cache.put(key.encode(), msgspec.msgpack.encode((facts, halved.tobytes())))
         return facts, halved
@@ -47,6 +52,6 @@ def extract_features(
         "features", hashlib.sha256(backbone.graph + (backbone.finder or b"")).digest(), progress
     ) as cache:
         entries, unreadable = scan(samples, describe, progress, "Describing photos")
-    if cache.hits:
-        progress.status(f"{cache.hits:,} of {len(entries):,} photos were in the cache.")
+    if recalled:
+        progress.status(f"{len(recalled):,} of {len(entries):,} photos were in the cache.")
     return entries, unreadable

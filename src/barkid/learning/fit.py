@@ -26,6 +26,7 @@ from barkid.learning.gates import gate_rule
 from barkid.learning.head_graph import head_graph
 from barkid.learning.held_out import HeldOut, joined
 from barkid.learning.label_errors import DoubtfulLabel, doubtful_labels, labels_table
+from barkid.learning.poses import in_poses, poses_for
 from barkid.learning.texture_head import TextureHead
 from barkid.learning.validation import (
     FOLDS,
@@ -111,13 +112,14 @@ def fit(
         frozen = _choose_backbone(backbone, base, weights, progress)
         other_barks = _bank(bank, frozen)
 
-        new, unreadable = extract_features(samples, frozen, progress)
+        poses = poses_for(len(earlier) + len(samples))
+        new, unreadable = extract_features(samples, frozen, progress, poses)
         report_unreadable(unreadable, progress)
         if not new:
             raise DataError(f"{data} has no readable photo to learn from.")
         entries = _combine(earlier, _without_test_copies(new, given, progress), progress)
         labels = labels_of([entry.sample for entry in entries], progress)
-        features = np.stack([entry.content for entry in entries])
+        features = np.stack([in_poses(entry.content, poses) for entry in entries])
         embedded = FeatureSet(
             entries, features, training_set.targets_of(entries, labels), len(labels), other_barks
         )

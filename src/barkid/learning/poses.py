@@ -1,4 +1,7 @@
-"""Each photo is learned in three poses: as it was read, on its side, and from closer."""
+"""Each photo is learned in three poses: as it was read, on its side, and from closer.
+
+Where photos are few, each is learned upside down too.
+"""
 
 import zlib
 
@@ -13,12 +16,24 @@ from barkid.photos.reader import WHOLE, Box, PhotoDecoder, Source, read_photo
 
 POSES = 3
 AS_TAKEN, TURNED, ZOOMED = range(POSES)
+FEW_PHOTOS = 1000
+"""More than these show enough of how bark varies, and another pose would only slow the fit."""
 ZOOMS = (0.4, 0.85)
 """The zoomed pose's side, as a share of the bark that was read."""
 
 
+def poses_for(photos: int) -> int:
+    """In how many poses a model of so many photos learns each."""
+    return POSES + (photos <= FEW_PHOTOS)
+
+
+def in_poses(features: Floats, poses: int) -> Floats:
+    """One photo's rows, of which it may have more or fewer. The first stands in for the rest."""
+    return features[[pose if pose < len(features) else AS_TAKEN for pose in range(poses)]]
+
+
 def embed_poses(
-    backbone: Backbone, source: Source | PhotoDecoder, reading: BarkReading
+    backbone: Backbone, source: Source | PhotoDecoder, reading: BarkReading, poses: int = POSES
 ) -> dict[str, Floats]:
     """As `Backbone.embed`, with a row for each pose. A photo's poses never change."""
     pixels = reading.part.pixels
@@ -26,7 +41,9 @@ def embed_poses(
     turned = turn(_through_a_phone(Image.fromarray(pixels), random))
     window = _window_within(reading.box or WHOLE, reading.whole.size, random)
     zoomed = ImageOps.mirror(Image.fromarray(read_photo(source, len(pixels), window).pixels))
-    others = [backbone.embed(np.asarray(pose)) for pose in (turned, zoomed)]
+    upside_down = pixels[::-1, ::-1]
+    pictures = (turned, zoomed, upside_down)[: poses - 1]
+    others = [backbone.embed(np.ascontiguousarray(picture)) for picture in pictures]
     return {
         name: np.concatenate([it[name] for it in (reading.embedded, *others)]) for name in others[0]
     }

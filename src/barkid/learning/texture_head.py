@@ -181,7 +181,7 @@ def _class_statistics(
     """The mean of each class, and the covariance within classes. `weights` are of `rows`."""
     _, poses, width = features.shape
     kinds = _with_kinds_of_other(features[:, AS_TAKEN], targets, rows, labels)[:, None]
-    # A zoomed photo shares its label's upright mean, so that whitening mutes distance.
+    # The other poses share the upright mean, so that whitening mutes how they differ.
     is_turned = np.arange(poses) == TURNED
     classes = (kinds + labels * np.where(kinds < labels, is_turned, MEANS_PER_LABEL - 1)).ravel()
     features, rows = features.reshape(-1, width), (rows[:, None] * poses + range(poses)).ravel()
