@@ -45,9 +45,10 @@ class Budget:
 
 _SMOKE = ("epochs=1", "network.size=96", "batch_size=8", "optimiser.warmup_epochs=0")
 _SMOKE_LABELS, _SMOKE_PHOTOS = 3, 20
-# A dozen epochs are too few to overfit, so whatever guards against that only slows them down.
-_IN_FEW_EPOCHS = (
-    "network.dropout=0.1",
+# A few epochs can't overfit, so whatever guards against that only slows them down.
+_QUICK = ("network.size=160", "network.dropout=0.1")
+_QUICK_FROM_SCRATCH = (
+    *_QUICK,
     "augmentation.vertical_flip=false",
     "augmentation.rotation_degrees=0",
     "augmentation.zoom=[0.9,1.1]",
@@ -55,6 +56,12 @@ _IN_FEW_EPOCHS = (
     "augmentation.brightness=0.05",
     "optimiser.learning_rate=4e-3",
     "optimiser.muon_rate=0.015",
+)
+_QUICK_PRETRAINED = (
+    *_QUICK,
+    "epochs=3",
+    "optimiser.warmup_epochs=0",
+    "optimiser.final_learning_rate=1e-6",
 )
 
 BUDGETS = {
@@ -69,10 +76,10 @@ BUDGETS = {
     ),
     "quick": Budget(
         "quick",
-        _IN_FEW_EPOCHS,
-        ("epochs=4", "optimiser.warmup_epochs=1"),
+        _QUICK_FROM_SCRATCH,
+        _QUICK_PRETRAINED,
         barknet_recipe="barknet-lite-fast",
-        photos_shown=46_000,
+        photos_shown=50_000,
     ),
     "paper": Budget("paper"),
 }

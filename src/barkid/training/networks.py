@@ -32,10 +32,10 @@ class TimmClassifier(nn.Module):
             width = self.body.eval()(torch.zeros(1, 3, config.size, config.size)).shape[1]
         layers: list[nn.Module] = [] if config.hidden_layers else [nn.Dropout(config.dropout)]
         for depth, hidden in enumerate(config.hidden_layers):
-            layers += [nn.Linear(width, hidden), nn.ReLU()]
+            layers += [_dense(width, hidden), nn.ReLU()]
             layers += [nn.Dropout(config.dropout)] * (depth < LAYERS_WITH_DROPOUT)
             width = hidden
-        self.classifier = nn.Sequential(*layers, nn.Linear(width, classes))
+        self.classifier = nn.Sequential(*layers, _dense(width, classes))
 
     def maps_and_logits(self, x: Tensor) -> tuple[list[Tensor], Tensor]:
         last = self.body.forward_features((x - self.mean) / self.deviation)
@@ -78,6 +78,14 @@ def provenance(network: Classifier, recipe: Recipe) -> tuple[str, str]:
     origin = network.body.pretrained_cfg
     licence = origin.get("license") or recipe.card.licence
     return licence, f"fine-tuned by barkid train from {origin.get('hf_hub_id', 'timm')}"
+
+
+def _dense(inputs: int, outputs: int) -> nn.Linear:
+    """With Glorot's weights. PyTorch's are so small that a deep head is slow to start learning."""
+    layer = nn.Linear(inputs, outputs)
+    nn.init.xavier_uniform_(layer.weight)
+    nn.init.zeros_(layer.bias)
+    return layer
 
 
 def _create(config: Network, *, pretrained: bool) -> Any:
