@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Set up `.venv` if need be, and run barkid or its tests in it. Works on any system.
 
 python scripts/run.py                opens the studio, as a double click on this file does

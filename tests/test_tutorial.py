@@ -49,7 +49,7 @@ def test_the_commands_lead_from_the_camera_roll_to_the_workbook(tmp_path, monkey
 
     assert "36 unfamiliar" in barkid(ask)
     confirm(Path("round1.csv"), lambda row: int(row["ask"]) <= 10)
-    barkid(suggest)
+    assert "Every tree has a name. To check" in barkid(suggest)
     named = [row for row in read_csv(Path("round2.csv")) if row["status"] == "identified"]
     assert len(named) >= 30 and all(row["species"] == drawn_as(row) for row in named)
     confirm(Path("round2.csv"), lambda row: row["plot"] != "4")

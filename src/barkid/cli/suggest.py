@@ -55,6 +55,7 @@ def suggest(
 ) -> None:
     """Group look-alike trees, name them from the few that you have named, and say which is next."""
     with collector_paused():  # Imports leave no garbage, and are most of a later round's time.
+        from barkid.model.results import Status
         from barkid.suggesting.suggest import write_suggestions
         from barkid.survey.darwin_core import Publication
         from barkid.survey.survey import SurveyOptions
@@ -83,8 +84,10 @@ def suggest(
         progress=PROGRESS,
     )
     surveys.tell_summary(summary, output, of_trees=True)
-    if summary.to_name:
-        tell(f"Name these next: {', '.join(summary.to_name[:ASKED_AT_ONCE])}.")
+    if trees := ", ".join(summary.to_name[:ASKED_AT_ONCE]):
+        is_all_named = summary.statuses[Status.IDENTIFIED] == summary.statuses.total()
+        asking = "Every tree has a name. To check barkid's, name" if is_all_named else "Name"
+        tell(f"{asking} these next: {trees}.")
         tell(_how_to_name(output))
     finish(summary.unreadable)
 

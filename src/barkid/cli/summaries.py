@@ -124,7 +124,7 @@ def show_gathering(result: GatherResult) -> None:
             "Their authors, licences and links are in its credits.csv."
         )
     if sum(it.photos > 0 for it in result.species) > 1:
-        show(f'To make a model, run: barkid fit "{result.path}" --output my.barkid')
+        show("To make a model, give that folder to `barkid fit`.")
 
 
 def show_training(result: TrainResult) -> None:

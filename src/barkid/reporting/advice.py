@@ -43,16 +43,12 @@ def what_it_is_good_for(card: Card) -> str:
             "It names trees by itself, but it earned that on other people's photos from the web. "
             "Your forest may differ, so check its names until it has enough of your own trees."
         )
-    if trees := estimate.by_tree:
-        return (
-            "It names trees by itself. With up to five photos of each, about "
-            f"{1 - trees.identified:.0%} of trees of these species will need review."
-        )
-    return (
-        f"It names trees by itself. With one photo of each, about "
-        f"{1 - estimate.scores.identified:.0%} of trees of these species will need review, and "
-        "fewer with more photos."
-    )
+    unnamed = 1 - (estimate.by_tree or estimate.scores).identified
+    share = f"about {unnamed:.0%} of" if unnamed >= 0.01 else "very few"
+    review = f"{share} trees of these species will need review"
+    if estimate.by_tree:
+        return f"It names trees by itself. With up to five photos of each, {review}."
+    return f"It names trees by itself. With one photo of each, {review}, and fewer with more."
 
 
 def how_it_was_tested(method: str) -> str:
@@ -79,9 +75,8 @@ def what_to_photograph_next(card: Card) -> list[str]:
     if card.gathered and (estimate.on_gathered or not estimate.scores):
         steps.append("Five or more of your own trees of each species, for `fit --add-to`.")
     if names := estimate.not_validated:
-        steps.append(
-            f"A second tree of each species that nothing could test: {some(names, MOST_LISTED)}."
-        )
+        lack = "Photos marked `val`" if estimate.method == VAL_ROWS else "A second tree"
+        steps.append(f"{lack} of each species that nothing could test: {some(names, MOST_LISTED)}.")
     if names := [it for it in estimate.need_more_trees if it not in estimate.not_validated]:
         steps.append(
             f"More trees of species with under five, fewest first: {some(names, MOST_LISTED)}."

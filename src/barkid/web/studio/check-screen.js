@@ -81,7 +81,7 @@ const doubtsCard = (studio, { doubts }) =>
           h("div", { className: "buttons" },
             button(`Change it to ${looks_like}`, () => studio.edit("Name", { trees: [tree], species: looks_like })),
             button(`Keep ${tree.species}`, () => studio.edit("KeepName", { tree }))))))
-      : h("p", { className: "muted" }, "None. barkid can only doubt a name once other trees have been named too."));
+      : h("p", { className: "muted" }, "None. A tree is listed here if it looks like those that you gave another name."));
 
 /** @param {Studio} studio @param {Data} data */
 const speciesCard = (studio, { species }) =>
