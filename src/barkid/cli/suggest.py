@@ -84,10 +84,10 @@ def suggest(
         progress=PROGRESS,
     )
     surveys.tell_summary(summary, output, of_trees=True)
-    if trees := ", ".join(summary.to_name[:ASKED_AT_ONCE]):
+    if asked := ", ".join(summary.to_name[:ASKED_AT_ONCE]):
         is_all_named = summary.statuses[Status.IDENTIFIED] == summary.statuses.total()
         asking = "Every tree has a name. To check barkid's, name" if is_all_named else "Name"
-        tell(f"{asking} these next: {trees}.")
+        tell(f"{asking} these next: {asked}.")
         tell(_how_to_name(output))
     finish(summary.unreadable)
 
