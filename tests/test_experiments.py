@@ -15,8 +15,9 @@ from barkid import ExperimentOptions
 from barkid.experiments import runs
 from barkid.experiments.budgets import BUDGETS, LEAST_EPOCHS, MOST_EPOCHS
 from barkid.experiments.costs import cost_of_graph, cost_of_network
-from barkid.experiments.first_paper import mcnemar
+from barkid.experiments.first_paper import ablation, backbones, mcnemar
 from barkid.experiments.gradcam import class_activation
+from barkid.experiments.study import Setting
 from barkid.explaining.evidence import enlarge
 from barkid.model.file import ModelFile
 from barkid.photos.reader import read_photo
@@ -208,3 +209,12 @@ def test_fit_writes_a_report_of_its_held_out_photos(labelled, tmp_path):
     card = barkid.fit(labelled, tmp_path / "m.barkid", backbone="builtin", report=tmp_path).card
     assert table(tmp_path, "summary")["Photos"]["Measured"] == card.estimate.scores.count
     assert (tmp_path / "report.html").read_text(encoding="utf-8").count("data:image/svg") == 5
+
+
+def test_under_the_quick_budget_each_ablation_differs_from_the_full_run(labelled, tmp_path):
+    setting = Setting([labelled], tmp_path, BUDGETS["quick"], ExperimentOptions(), Notes())
+    recipes = [it.method for it in ablation(setting).runs]
+    assert len(set(recipes)) == len(recipes) == 10
+    assert {it.method.augmentation for it in backbones(setting).runs[:10]} == {
+        recipes[0].augmentation
+    }

@@ -19,6 +19,8 @@ class Budget:
     """Changes to the recipe, for BarkNet-Lite and for timm's networks."""
     barknet_recipe: str = BARKNET
     """The recipe that BarkNet-Lite is trained by, where a study asks for the paper's."""
+    augmentation: tuple[str, ...] = ()
+    """In place of the first paper's, for every network, so that they are compared alike."""
     photos_shown: int = 0
     """Over all of BarkNet-Lite's epochs. Converging takes steps, so few photos need many epochs."""
     explained_photos: int = 200
@@ -47,16 +49,15 @@ _SMOKE = ("epochs=1", "network.size=96", "batch_size=8", "optimiser.warmup_epoch
 _SMOKE_LABELS, _SMOKE_PHOTOS = 3, 20
 # A few epochs can't overfit, so whatever guards against that only slows them down.
 _QUICK = ("network.size=160", "network.dropout=0.1")
-_QUICK_FROM_SCRATCH = (
-    *_QUICK,
+_LIGHT_AUGMENTATION = (
+    "augmentation.mix_probability=0.2",
     "augmentation.vertical_flip=false",
     "augmentation.rotation_degrees=0",
     "augmentation.zoom=[0.9,1.1]",
     "augmentation.contrast=0.05",
     "augmentation.brightness=0.05",
-    "optimiser.learning_rate=4e-3",
-    "optimiser.muon_rate=0.015",
 )
+_QUICK_FROM_SCRATCH = (*_QUICK, "optimiser.learning_rate=4e-3", "optimiser.muon_rate=0.015")
 _QUICK_PRETRAINED = (
     *_QUICK,
     "epochs=3",
@@ -79,6 +80,7 @@ BUDGETS = {
         _QUICK_FROM_SCRATCH,
         _QUICK_PRETRAINED,
         barknet_recipe="barknet-lite-fast",
+        augmentation=_LIGHT_AUGMENTATION,
         photos_shown=50_000,
     ),
     "paper": Budget("paper"),

@@ -45,6 +45,8 @@ class Setting:
         """The budget cuts what the experiment asks for, and the user has the last word."""
         architecture = load_recipe(name, [*changes, *self.options.overrides]).network.architecture
         cuts = self.budget.cuts(architecture, sum(sample.is_training for sample in samples))
+        if name == BARKNET:  # It comes first, so that an ablation can take mixing away.
+            changes = (*self.budget.augmentation, *changes)
         if name == architecture == BARKNET:
             name = self.budget.barknet_recipe
         if self.budget.name == "smoke" and load_recipe(name, changes).resampling.photos_per_class:
