@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from PIL import ImageEnhance
 from support import TAUGHT, draw_folder, drawn, read_csv, run
 
@@ -12,6 +13,7 @@ from barkid.learning.backbones import PRIORS
 from barkid.learning.calibration import lowest_safe_cut
 from barkid.photos.drawn import PATTERNS
 from barkid.photos.scenes import draw_foliage
+from barkid.reporting.advice import what_it_is_good_for
 
 pytestmark = pytest.mark.slow
 
@@ -63,7 +65,14 @@ def test_five_photos_of_one_trunk_do_not_make_its_neighbours_unfamiliar(tmp_path
 def test_fit_predicts_the_review_load_by_tree(model, fitted):
     by_tree = model.card.estimate.by_tree
     assert by_tree.count == 20 and by_tree.identified > model.card.estimate.scores.identified
-    assert f"about {1 - by_tree.identified:.0%} of trees" in run("info", "--model", fitted).stdout
+    assert "With up to five photos of each" in run("info", "--model", fitted).stdout
+
+
+@pytest.mark.parametrize(("identified", "words"), [(0.85, "about 15% of"), (0.999, "very few")])
+def test_the_review_load_is_given_in_words(model, identified, words):
+    estimate = model.card.estimate
+    estimate = replace(estimate, by_tree=replace(estimate.by_tree, identified=identified))
+    assert f"{words} trees" in what_it_is_good_for(replace(model.card, estimate=estimate))
 
 
 def test_fit_names_the_photos_whose_labels_look_wrong(labelled, tmp_path):

@@ -272,6 +272,8 @@ def test_naming_in_a_hurry_and_in_two_tabs(browser, project):
 
         page.set_viewport_size({"width": 900, "height": 420})
         person.go("Groups", "scrolling")
+        expect(page.locator("#confirm-group")).to_be_enabled()  # Once the browser has drawn them.
+        person.look()
         in_sight = int(re.search(r"\d+", page.locator("#confirm-group").inner_text())[0])
         assert 0 < in_sight < page.locator(".tile").count()
         page.locator("#confirm-group").focus()
