@@ -57,10 +57,9 @@ def experiment(
     setting = Setting(
         as_paths(data), Path(output), BUDGETS[budget], options or ExperimentOptions(), progress
     )
-    note = f"Budget: {budget}. Data: {some(it.resolve().name for it in setting.data)}. "
+    note = f"Budget: {budget}. Data: {some(it.resolve().name for it in setting.data)}."
     given = setting.options.model if name in OF_ONE_MODEL else None
-    hardware = choose_hardware(setting.options.device)
-    note += f"Model: {Path(given).name}." if given else f"Trained on {hardware}."
+    trained_on = {str(choose_hardware(setting.options.device))}
     _claim(setting.folder, f"{name} {budget}")
     failed, warning = [], setting.budget.warning
     if name in OF_ONE_MODEL:
@@ -75,9 +74,14 @@ def experiment(
         )
         outcomes = _do_runs(study, setting)
         title, parts = study.title, study.report(outcomes)
+        trained_on = {it.hardware for it in outcomes.values() if it.hardware}
         failed = [it.name for it in outcomes.values() if (it.problem or "").startswith("failed")]
         if unconverged := [it.name for it in outcomes.values() if not it.has_converged]:
             warning = warning or not_converged(some(unconverged, len(unconverged)))
+    if given:
+        note += f" Model: {Path(given).name}."
+    elif trained_on:
+        note += f" Trained on {' and on '.join(sorted(trained_on))}."
     report = Report(title, [note], parts, warning)
     return ExperimentResult(report.write(setting.folder), report, failed)
 

@@ -53,6 +53,8 @@ class Outcome(msgspec.Struct, frozen=True):
     epochs: int | None = None
     side: int | None = None
     seconds: float | None = None
+    hardware: str | None = None
+    """What trained it. A study may be begun on one machine and finished on another."""
 
     @property
     def right(self) -> np.typing.NDArray[np.bool_]:
@@ -115,6 +117,7 @@ def _train(run: Run, recipe: Recipe, folder: Path, device: str, progress: Progre
         cost=cost_of_network(learned.network, recipe.network.size, timed=run.measure_latency),
         epochs=len(learned.trainer.history),
         side=recipe.network.size,
+        hardware=str(learned.trainer.hardware),
     )
 
 
