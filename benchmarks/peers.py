@@ -5,6 +5,7 @@ A network's weights don't change its speed, so only fine-tuning downloads any.
 
 import csv
 import math
+import multiprocessing
 import os
 import sys
 import time
@@ -155,4 +156,5 @@ def plain_training(target, device):
 
 
 if __name__ == "__main__":
+    multiprocessing.set_start_method("fork")  # Or each of a loader's workers imports PyTorch anew.
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -10,32 +10,48 @@ python scripts/run.py setup          only installs what all the tests need
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+VERSION = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
 
 
-def has_pip():
-    """False for an environment whose making was interrupted, as well as for none."""
-    probe = [PYTHON, "-m", "pip", "--version"]
-    return PYTHON.exists() and subprocess.run(probe, capture_output=True).returncode == 0
+def suits(python, module):
+    """Whether the command `python` is the version that barkid needs, and has `module`."""
+    code = f"import sys, {module}; sys.exit(not sys.version.startswith('{VERSION}.'))"
+    if not shutil.which(str(python[0])):
+        return False
+    return subprocess.run([*python, "-c", code], cwd=ROOT, capture_output=True).returncode == 0
+
+
+def make_environment():
+    """A double click starts the newest Python, for which ONNX Runtime may have no build yet."""
+    for python in ([sys.executable], [f"python{VERSION}"], ["py", f"-{VERSION}"]):
+        if suits(python, "venv"):
+            if subprocess.call([*python, "-m", "venv", "--clear", ENVIRONMENT], cwd=ROOT):
+                sys.exit(f"{ENVIRONMENT} could not be made: see Python's message above.")
+            return
+    sys.exit(
+        f"barkid needs Python {VERSION}, and this is Python {sys.version.split()[0]}. Install "
+        f"{VERSION} from https://www.python.org/downloads/ and try again. You can keep both."
+    )
 
 
 def install(extras):
     """Once for each version of pyproject.toml, so that later runs need no network."""
-    version = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
-    done = ENVIRONMENT / f"installed-{version}{extras}"
+    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
+    done = ENVIRONMENT / f"installed-{VERSION}-{digest}{extras}"
     if done.exists():
         return
+    if not suits([PYTHON], "pip"):  # There is none, or it is older, or its making was cut short.
+        make_environment()
     print(f"Installing barkid{extras} into {ENVIRONMENT}", file=sys.stderr)
-    if not has_pip():
-        venv.create(ENVIRONMENT, clear=True, with_pip=True, symlinks=os.name != "nt")
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
     if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed: see pip's message above.")
@@ -43,8 +59,6 @@ def install(extras):
 
 
 def main(arguments):
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("barkid needs Python 3.11 or newer.")
     command = arguments[0] if arguments else None
     if command == "test" and "--fast" in arguments:
         install("[test]")

@@ -158,6 +158,14 @@ def test_telemetry_is_off_before_its_libraries_load():
     assert printed.split() == [b"False", b"1", b"1"]
 
 
+def test_a_hub_timeout_of_years_is_cut_to_one_that_sockets_take():
+    code = "import barkid; from huggingface_hub.constants import *; "
+    code += "print(HF_HUB_ETAG_TIMEOUT, HF_HUB_DOWNLOAD_TIMEOUT)"
+    timeouts = {"HF_HUB_ETAG_TIMEOUT": "999999999", "HF_HUB_DOWNLOAD_TIMEOUT": "300"}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | timeouts)
+    assert printed.split() == [b"86400", b"300"]
+
+
 def test_every_public_name_exists():
     assert all(getattr(barkid, name) for name in barkid.__all__)
 

@@ -1,12 +1,10 @@
 """Outputs, caches and set-up, when runs collide, die or meet damage."""
 
-import importlib.util
 import sqlite3
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
 from support import TAUGHT, Notes, draw_folder, run, snapshot, write_text
@@ -138,19 +136,3 @@ def test_a_cached_backbone_needs_no_weights_but_checks_those_given(tmp_path, mon
     assert graphs == [b"graph of weights"] * 2 and fetched == ["once"]
     with pytest.raises(barkid.ModelError, match="does not hold"):
         backbones.load_backbone("best", tmp_path, Notes())
-
-
-@pytest.mark.slow
-def test_set_up_recovers_from_an_interrupted_environment(tmp_path, monkeypatch):
-    specification = importlib.util.spec_from_file_location(
-        "run", Path(__file__).parents[1] / "scripts/run.py"
-    )
-    script = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(script)
-    monkeypatch.setattr(script, "PYTHON", tmp_path / script.PYTHON.relative_to(script.ENVIRONMENT))
-    monkeypatch.setattr(script, "ENVIRONMENT", tmp_path)
-    script.venv.create(tmp_path, with_pip=False)  # As Ctrl-C leaves it.
-    with monkeypatch.context() as patch:
-        patch.setattr(script.subprocess, "call", lambda *_, **__: 0)  # pip itself is not run.
-        script.install("")
-    assert subprocess.run([script.PYTHON, "-m", "pip", "--version"]).returncode == 0

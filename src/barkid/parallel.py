@@ -4,21 +4,15 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 QUEUED_PER_CORE = 8
 
 
 def core_count() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def map_in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def map_in_order[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, but parallel. It reads only a little ahead, so memory stays flat."""
     cores = core_count()
     pool = ThreadPoolExecutor(cores + 1)  # The spare works while another waits for the GIL.

@@ -2,15 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class Progress:
     """The default: no bars, and notices go to the `barkid` logger."""
 
-    def track(self, items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+    def track[T](self, items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
         return iter(items)
 
     def status(self, message: str) -> None:

@@ -21,7 +21,7 @@ def released_site(tmp_path):
     try:
         source = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True)
         source.check_returncode()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         pytest.skip("the repository's history is not here")
     with tarfile.open(fileobj=io.BytesIO(source.stdout)) as archive:
         archive.extractall(tmp_path / "release", filter="data")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @with_table_options
 def check(
     data: Data,
-    table: "TableOptions",
+    table: TableOptions,
     as_json: AsJson = False,
     output: Annotated[Path | None, Option(help="An HTML page to write, with the photos.")] = None,
     force: Force = False,
@@ -43,7 +43,7 @@ def check(
 @with_table_options
 def split(
     data: Data,
-    table: "TableOptions",
+    table: TableOptions,
     output: Annotated[Path, Option(help="The CSV table to write.")],
     by: Annotated[
         str, Option(help="tree, block or photo; auto is by tree where trees are known, else block.")

@@ -19,7 +19,7 @@ Species = Annotated[
 
 @with_table_options
 def export(
-    table: "TableOptions",
+    table: TableOptions,
     to: Annotated[
         str, Option(help="onnx, tflite, web for the phone app, or phone for a file that it opens.")
     ],
@@ -88,7 +88,7 @@ def export(
     finish(result.unreadable)
 
 
-def _show_check(converted: "Converted") -> None:
+def _show_check(converted: Converted) -> None:
     check = converted.comparison
     show(
         f"On {check.photos:,} {check.origin}, agreement with its source is {check.agreement:.1%} "
@@ -112,7 +112,7 @@ def _show_check(converted: "Converted") -> None:
 
 @with_table_options
 def bench(
-    table: "TableOptions",
+    table: TableOptions,
     model: ModelPath = None,
     data: Annotated[Path | None, Option(help="Labelled photos, for each form's accuracy.")] = None,
     threads: Annotated[

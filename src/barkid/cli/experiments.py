@@ -23,7 +23,7 @@ def experiment(
         ),
     ],
     data: Annotated[list[Path], Argument(help="Labelled photos; `transfer` takes several sets.")],
-    table: "TableOptions",
+    table: TableOptions,
     output: Annotated[Path, Option(help="Its folder. The same command goes on from it.")],
     budget: Annotated[str, Option(help="smoke, quick or paper.")] = "quick",
     only: Annotated[list[str] | None, Option(help="Do only this run now; may repeat.")] = None,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @with_survey_options
 def identify(
     paths: surveys.Paths,
-    table: "TableOptions",
+    table: TableOptions,
     model: ModelPath = None,
     trees: Annotated[
         list[str] | None,

@@ -35,7 +35,7 @@ ReportFolder = Annotated[Path | None, Option(help="A folder for an HTML report a
 @with_table_options
 def fit(
     data: Data,
-    table: "TableOptions",
+    table: TableOptions,
     output: Annotated[Path, Option(help="The .barkid file to write.")],
     backbone: Annotated[str | None, Option(help=BACKBONE_HELP, show_default="best")] = None,
     add_to: Annotated[Path | None, Option(help="A fitted model to add these photos to.")] = None,
@@ -73,7 +73,7 @@ def fit(
 @with_table_options
 def train(
     data: Data,
-    table: "TableOptions",
+    table: TableOptions,
     output: Annotated[Path, Option(help="The run's folder. The same command resumes from it.")],
     recipe: Annotated[
         str, Option(help="barknet-lite, barknet-lite-fast, resnet101, builtin or a TOML file.")
@@ -106,7 +106,7 @@ def train(
 @with_table_options
 def evaluate(
     data: Data,
-    table: "TableOptions",
+    table: TableOptions,
     model: ModelPath = None,
     split: Annotated[
         str, Option(help="Which part of the data to score: train, val, test or all.")
@@ -154,7 +154,7 @@ def evaluate(
 @with_table_options
 def learning_curve(
     data: Data,
-    table: "TableOptions",
+    table: TableOptions,
     backbone: Annotated[str, Option(help=BACKBONE_HELP)] = "best",
     trees: Annotated[
         list[int] | None,

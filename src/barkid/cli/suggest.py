@@ -21,7 +21,7 @@ ASKED_AT_ONCE = 5
 @with_survey_options
 def suggest(
     paths: surveys.Paths,
-    table: "TableOptions",
+    table: TableOptions,
     trees: Annotated[
         list[str] | None,
         Option(

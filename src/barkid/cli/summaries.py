@@ -1,7 +1,5 @@
 """Cards, estimates and scores, in words for a terminal."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import TYPE_CHECKING
 

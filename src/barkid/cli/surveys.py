@@ -48,12 +48,12 @@ Description = Annotated[
 ]
 
 
-def positions(no_positions: bool, ignore_table_positions: bool) -> "Positions":
+def positions(no_positions: bool, ignore_table_positions: bool) -> Positions:
     """What the two flags mean together."""
     return "none" if no_positions else "photos" if ignore_table_positions else "table"
 
 
-def tell_summary(summary: "SurveySummary", output: Path | None, *, of_trees: bool) -> None:
+def tell_summary(summary: SurveySummary, output: Path | None, *, of_trees: bool) -> None:
     """How many rows have each status, and how many files failed."""
     from barkid.model.results import Status
 

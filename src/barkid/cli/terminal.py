@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import msgspec
 import typer
@@ -13,8 +13,6 @@ from barkid.text import printable
 
 if TYPE_CHECKING:
     from barkid.reporting.document import Table
-
-T = TypeVar("T")
 
 
 def show(line: str = "") -> None:
@@ -39,7 +37,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         show("  ".join(cells).rstrip())
 
 
-def show_report_table(table: "Table") -> None:
+def show_report_table(table: Table) -> None:
     from barkid.reporting.document import shown
 
     show(table.title)
@@ -65,7 +63,7 @@ def standard_output() -> BinaryIO:
 
 
 class TerminalProgress(Progress):
-    def track(self, items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+    def track[T](self, items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
         if not sys.stderr.isatty() or total == 1:
             yield from items
             return

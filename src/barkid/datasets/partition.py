@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,11 @@ from barkid.datasets.duplicates import connected, copy_pairs
 from barkid.datasets.scan import Entry
 from barkid.text import natural_order
 
-T = TypeVar("T")
-
 # Where only some of a label's photos name a tree, the rest are cut into this many runs.
 RUNS = 5
 
 
-def capture_order(entries: Sequence[Entry[T]]) -> list[Entry[T]]:
+def capture_order[T](entries: Sequence[Entry[T]]) -> list[Entry[T]]:
     """By label, then by time where all of the label's photos have one, and then by file name."""
     untimed = {entry.sample.label for entry in entries if not entry.facts.taken_at}
 
@@ -76,7 +74,7 @@ def partition(
     return [part_of[unit] for unit in unit_of]
 
 
-def _with_runs_for_trees(entries: Sequence[Entry[T]]) -> list[Entry[T]]:
+def _with_runs_for_trees[T](entries: Sequence[Entry[T]]) -> list[Entry[T]]:
     with_trees = {entry.sample.label for entry in entries if entry.sample.tree is not None}
     treeless = defaultdict(list)
     for index, entry in enumerate(entries):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from barkid.datasets.dataset import Sample
 from barkid.datasets.duplicates import duplicate_sets
@@ -14,11 +13,9 @@ from barkid.photos.reader import DecodedPhoto, content_hash, read_photo
 from barkid.progress import Progress
 from barkid.text import count, some
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True, slots=True)
-class Entry(Generic[T]):
+class Entry[T]:
     """A sample whose photo has been read."""
 
     sample: Sample
@@ -41,7 +38,7 @@ def examine(path: Path, side: int) -> tuple[Facts, DecodedPhoto]:
     return facts_of(photo, content_hash(path)), photo
 
 
-def scan(
+def scan[T](
     samples: Sequence[Sample],
     read: Callable[[Path], tuple[Facts, T]],
     progress: Progress,
@@ -69,7 +66,7 @@ def report_unreadable(unreadable: Sequence[Unreadable], progress: Progress) -> N
         progress.notice(f"Left out {count(len(unreadable), 'unreadable file')}: {listed}.")
 
 
-def fit_to_learn(entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:
+def fit_to_learn[T](entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:
     """Without photos filed under two labels, copies of test photos, and repeats."""
     two_labels: set[int] = set()
     test_copies: set[int] = set()

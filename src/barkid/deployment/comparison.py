@@ -28,7 +28,7 @@ class Answers:
     @classmethod
     def of(
         cls, outputs: Mapping[str, Floats], thresholds: Thresholds, species: SpeciesIndex
-    ) -> "Answers":
+    ) -> Answers:
         probabilities = outputs["probabilities"]
         votes = photo_votes(probabilities, outputs["familiarity"], species, thresholds)
         return cls(species.merge(probabilities).argmax(1), np.array([it.status for it in votes]))

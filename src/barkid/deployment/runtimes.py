@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Any, TypeAlias
+from typing import Any
 
 from barkid.errors import BarkidError
 
-Runner: TypeAlias = Callable[[Any], dict[str, Any]]
+type Runner = Callable[[Any], dict[str, Any]]
 """One photo's pixels in; each output out, as a batch of one. Not for several threads at once."""
 
 ONNX_RUNTIME, XNNPACK, PLAIN_LITERT = "ONNX Runtime", "LiteRT XNNPACK", "LiteRT plain kernels"

@@ -86,7 +86,7 @@ def _holds_an_app(folder: Path) -> bool:
     """The setup is written first, so an export that was cut short is recognised too."""
     try:
         setup = msgspec.json.decode((folder / SETUP).read_bytes(), type=dict)
-    except (OSError, msgspec.DecodeError):
+    except OSError, msgspec.DecodeError:
         return False
     return {"engine", "species", "model", "limits"} <= setup.keys()
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +17,6 @@ from barkid.photos.drawn import PATTERNS, draw_bark
 from barkid.photos.reader import DecodedPhoto, Pixels, read_photo
 from barkid.progress import Progress
 from barkid.text import count, some
-
-T = TypeVar("T")
 
 MOST_FOR_TUNING = 500
 MOST_FOR_CHECKING = 2000
@@ -103,6 +100,6 @@ def labelled_photos(
     )
 
 
-def _spread(items: Sequence[T], most: int) -> list[T]:
+def _spread[T](items: Sequence[T], most: int) -> list[T]:
     places = np.linspace(0, len(items) - 1, min(most, len(items)))
     return [items[round(place)] for place in places]

@@ -1,7 +1,6 @@
 """How much of a test set a model has seen before: its photos, and the trunks that they show."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from barkid.datasets.duplicates import with_a_copy_among
 from barkid.datasets.scan import Entry
@@ -13,10 +12,8 @@ from barkid.photos.likeness import NEAR_DUPLICATE_BITS, SAME_SHOT_BITS
 from barkid.progress import Progress
 from barkid.text import count
 
-T = TypeVar("T")
 
-
-def not_learned(
+def not_learned[T](
     entries: Sequence[Entry[T]], memory: Memory, split: str, progress: Progress
 ) -> list[Entry[T]]:
     """Its `val` photos chose its thresholds, so they too are left out unless asked for."""
@@ -37,7 +34,7 @@ def not_learned(
     return fresh
 
 
-def reasons_for_an_upper_bound(entries: Sequence[Entry[T]], model: ModelFile) -> list[str]:
+def reasons_for_an_upper_bound[T](entries: Sequence[Entry[T]], model: ModelFile) -> list[str]:
     """Sentences that say why new trees may do worse than these photos; none if nothing shows it."""
     labels, lookup, memory = model.card.labels, LabelLookup(model.card.labels), model.memory
 

@@ -1,7 +1,5 @@
 """`barkid experiment`: plan a study, do its unfinished runs, and write its report."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path

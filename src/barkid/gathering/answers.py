@@ -4,7 +4,6 @@ import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import TypeVar
 
 import msgspec
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -12,8 +11,6 @@ from PIL.ExifTags import IFD
 
 from barkid.gathering.service import RefusedError, Service, UnavailableError
 from barkid.photos.reader import MIN_SIDE
-
-T = TypeVar("T")
 
 MOST_JSON_BYTES = 30_000_000
 MOST_PHOTO_BYTES = 15_000_000
@@ -30,7 +27,9 @@ class Download:
     suffix: str
 
 
-def get_json(service: Service, path: str, shape: type[T], parameters: Mapping[str, str | int]) -> T:
+def get_json[T](
+    service: Service, path: str, shape: type[T], parameters: Mapping[str, str | int]
+) -> T:
     """The API's answer at `path`. Fields that `shape` lacks, such as positions, are dropped."""
 
     def parse(content: bytes) -> T:

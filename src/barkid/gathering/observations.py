@@ -96,7 +96,7 @@ def from_many_hands(offers: Iterable[Offer], most_each: int) -> Iterator[Offer]:
                 yield offer
             else:
                 spare.append(offer)
-    except (RefusedError, UnavailableError):
+    except RefusedError, UnavailableError:
         yield from spare  # A page that fails does not cost those before it.
         raise
     yield from spare

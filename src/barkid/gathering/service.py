@@ -7,14 +7,12 @@ from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Self, TypeVar
+from typing import Self
 
 import httpx
 
 from barkid.errors import ServiceError
 from barkid.version import __version__
-
-T = TypeVar("T")
 
 API_ORIGIN = "https://api.gbif.org"
 PHOTO_ORIGIN = "https://bs.plantnet.org"
@@ -83,7 +81,7 @@ class Service:
         """Whether it is on one of the source's own hosts."""
         return _origin(address) in self._origins
 
-    def get(
+    def get[T](
         self,
         address: str,
         parse: Callable[[bytes], T],
@@ -194,7 +192,7 @@ def _origin(address: str) -> tuple[str, bytes, int | None] | None:
     """None for what is no plain web address."""
     try:
         url = httpx.URL(address)
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         return None
     is_plain = url.scheme in ("http", "https") and url.raw_host and not url.userinfo
     return (url.scheme, url.raw_host, url.port) if is_plain else None

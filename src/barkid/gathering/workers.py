@@ -3,11 +3,9 @@
 import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from barkid.progress import Progress
-
-T = TypeVar("T")
 
 SECONDS_OF_SILENCE = 5.0
 
@@ -18,7 +16,7 @@ class Workers:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
 
-    def start(self, job: Callable[..., T], *arguments: Any) -> Future[T]:
+    def start[T](self, job: Callable[..., T], *arguments: Any) -> Future[T]:
         """Begin `job(*arguments)`, which must write nothing, since it may be left behind."""
         future = Future[T]()
 
@@ -38,7 +36,7 @@ class Workers:
             self._progress.status("Waiting for the service, which is slow or busy.")
         return done
 
-    def run(self, job: Callable[..., T], *arguments: Any) -> T:
+    def run[T](self, job: Callable[..., T], *arguments: Any) -> T:
         """Do one job, and wait for it."""
         future = self.start(job, *arguments)
         self.finished([future])

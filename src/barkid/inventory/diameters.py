@@ -46,7 +46,7 @@ class Commas:
     """If not, a cell that could be either is flagged."""
 
     @classmethod
-    def in_column(cls, cells: Sequence[str]) -> "Commas":
+    def in_column(cls, cells: Sequence[str]) -> Commas:
         """Judged by those of the filled `cells` that can be read in only one way."""
         pairs = [cell for cell in cells if _PAIR.fullmatch(cell)]
         decimals = sum(

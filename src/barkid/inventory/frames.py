@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias, overload, runtime_checkable
+from typing import Any, Protocol, overload, runtime_checkable
 
 from barkid.files import PathLike
 
@@ -25,7 +25,7 @@ class DataFrame(Protocol):
     def reset_index(self) -> Any: ...
 
 
-Table: TypeAlias = PathLike | DataFrame
+type Table = PathLike | DataFrame
 
 _FIELDS_OF_RESULTS = {"candidates", "model_status", "confirmed_species"}
 """A frame has these if it was made of trees' results, and not read from their CSV file."""

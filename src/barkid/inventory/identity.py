@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TypeAlias
 
 from barkid.errors import DataError
 from barkid.inventory.position import Position, middle
@@ -20,7 +19,7 @@ from barkid.text import fold, some
 
 ROWS_DISAGREE = "its rows disagree on"
 
-Reader: TypeAlias = Callable[[Row], str]
+type Reader = Callable[[Row], str]
 
 # Measures, times, addresses and sentences describe a photo or a visit, and seldom name a place.
 _NOT_A_GROUP = re.compile(r"[+-]?\d+[.,]\d+|.*\d:\d\d.*|.*://.*|(\S+\s+){5}.*", re.DOTALL)

@@ -22,13 +22,13 @@ class Position:
     accuracy: float | None = None
     """In metres, as the receiver gave it."""
 
-    def metres_to(self, other: "Position") -> float:
+    def metres_to(self, other: Position) -> float:
         """On a flat map, which is exact enough to tell near from far."""
         east = (other.longitude - self.longitude + 180) % 360 - 180
         east *= math.cos(math.radians((self.latitude + other.latitude) / 2))
         return math.hypot(other.latitude - self.latitude, east) * _METRES_PER_DEGREE
 
-    def is_far_from(self, other: "Position") -> bool:
+    def is_far_from(self, other: Position) -> bool:
         """Whether the two cannot be fixes of one trunk."""
         return self.metres_to(other) > FAR_METRES + (self.accuracy or 0) + (other.accuracy or 0)
 

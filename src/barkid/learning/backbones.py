@@ -103,7 +103,7 @@ class FrozenBackbone:
         """Loads it, to read photos."""
         return Embedder(self.graph, self.finder, self.info.side)
 
-    def with_priors(self, name: str) -> "FrozenBackbone":
+    def with_priors(self, name: str) -> FrozenBackbone:
         """With the bark finder, the bank and the limits that barkid has for the backbone `name`."""
         credit = self.credit if PRIORS_CREDIT in self.credit else f"{self.credit} {PRIORS_CREDIT}"
         return replace(

@@ -3,8 +3,7 @@
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import TypeVar
+from itertools import batched
 
 import msgspec
 import numpy as np
@@ -14,8 +13,6 @@ from barkid.learning.bark_changes import BarkChanges
 from barkid.learning.whitening import Matrix
 from barkid.model.results import Status
 from barkid.model.runtime import Embedder, Model, Prediction
-
-T = TypeVar("T")
 
 _TREES_AT_ONCE = 512
 
@@ -72,7 +69,7 @@ def tree_bark(
     return TreeBark(features, bool(best[0].bark), is_usable, opinion, disagreement)
 
 
-def evenly_spaced(items: Sequence[T], most: int) -> list[T]:
+def evenly_spaced[T](items: Sequence[T], most: int) -> list[T]:
     """At most `most` of them, from first to last."""
     chosen = np.linspace(0, len(items) - 1, min(most, len(items))).round()
     return [items[int(index)] for index in chosen]
@@ -95,8 +92,7 @@ class BarkSpace:
     def place(self, trees: Iterable[TreeBark | None]) -> list[TreePoint | None]:
         """The point of each tree, including trees that the space did not learn from."""
         points: list[TreePoint | None] = []
-        remaining = iter(trees)
-        while batch := list(islice(remaining, _TREES_AT_ONCE)):
+        for batch in batched(trees, _TREES_AT_ONCE, strict=False):
             means = [tree.features.mean(0, dtype=np.float32) for tree in batch if tree]
             rows = iter(self._project(np.stack(means)).astype("<f2") if means else ())
             points += [_point(next(rows), tree) if tree else None for tree in batch]
@@ -108,7 +104,7 @@ class BarkSpace:
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "BarkSpace":
+    def from_bytes(cls, stored: bytes) -> BarkSpace:
         """Undo `to_bytes`."""
         with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
             return cls(**arrays)

@@ -178,4 +178,5 @@ def _probabilities(output: HeadOutput, inverse_temperature: float, species: Spec
 
 
 def _true_species(targets: Indices, species: SpeciesIndex) -> Indices:
-    return np.concatenate([species.of_label, [-1]])[targets]
+    of_target: Indices = np.append(species.of_label, -1)
+    return of_target[targets]

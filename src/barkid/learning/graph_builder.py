@@ -1,7 +1,7 @@
 """Writing small ONNX graphs by hand."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper, numpy_helper
@@ -9,7 +9,7 @@ from onnx import ModelProto, TensorProto, ValueInfoProto, helper, numpy_helper
 OPSET = 20
 IR_VERSION = 10
 
-Shapes: TypeAlias = Mapping[str, Sequence[int | str]]
+type Shapes = Mapping[str, Sequence[int | str]]
 
 
 class GraphBuilder:

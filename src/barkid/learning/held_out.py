@@ -34,7 +34,7 @@ class HeldOut:
         """The right answer for each visit."""
         return self.targets[[visit[0] for visit in self.visits]]
 
-    def only(self, kept: NDArray[np.bool_]) -> "HeldOut":
+    def only(self, kept: NDArray[np.bool_]) -> HeldOut:
         """The photos that `kept` marks, and the visits that it leaves whole."""
         rows, new_row = np.flatnonzero(kept), np.cumsum(kept) - 1
         visits = [at for at, visit in enumerate(self.visits) if kept[visit].all()]

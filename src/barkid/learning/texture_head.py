@@ -8,7 +8,7 @@ Half of a species' score comes from its exemplars, which are scored in the same 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,8 @@ from barkid.learning.exemplars import exemplars_for_each, exemplars_of
 from barkid.learning.poses import AS_TAKEN, TURNED, ZOOMED
 from barkid.learning.whitening import channel_scale
 
-Indices: TypeAlias = NDArray[np.intp]
-Matrix: TypeAlias = NDArray[Any]
+type Indices = NDArray[np.intp]
+type Matrix = NDArray[Any]
 
 RANK = 256
 BANK_RANK = 128
@@ -151,7 +151,7 @@ def fit_texture_head(
 
 def make_bank(features: Matrix, targets: Indices) -> Bank:
     """From photos of many species, numbered from 0, shaped as for `fit_texture_head`."""
-    rows, labels = np.arange(len(targets)), targets.max() + 1
+    rows, labels = np.arange(len(targets)), int(targets.max()) + 1
     means, within = _class_statistics(features, targets, rows, labels, np.ones(len(rows)))
     scale = channel_scale(within.diagonal() + means.var(0))
     axes, variances = _principal_axes(within / np.outer(scale, scale), BANK_RANK)

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from barkid.model.card import Estimate, Label
 from barkid.model.memory import Remembered
 from barkid.progress import Progress
 from barkid.text import count, natural_order, some
-
-T = TypeVar("T")
 
 ENOUGH_TREES = 5
 
@@ -80,12 +78,12 @@ def targets_of(entries: Sequence[Entry[Any]], labels: Sequence[Label]) -> Indice
     return np.array([position.get(entry.sample.label, len(labels)) for entry in entries], np.intp)
 
 
-def with_split(entry: Entry[T], split: Any) -> Entry[T]:
+def with_split[T](entry: Entry[T], split: Any) -> Entry[T]:
     """A copy in another split, or in none."""
     return replace(entry, sample=replace(entry.sample, split=split))
 
 
-def with_clean_validation(entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:
+def with_clean_validation[T](entries: Sequence[Entry[T]], progress: Progress) -> list[Entry[T]]:
     """Leave out `val` photos that share a tree, a duplicate or a photographer with training."""
     learned = {entry.sample.label for entry in entries if entry.sample.is_training}
     if unlearned := {it.sample.label for it in entries if it.sample.split == "val"} - learned:

@@ -75,7 +75,7 @@ class FeatureSet:
         hands = [f"{it.label}\0{it.photographer or it.tree or run}" for it in samples]
         return replace(held, groups=hands)
 
-    def only(self, rows: Indices) -> "FeatureSet":
+    def only(self, rows: Indices) -> FeatureSet:
         """The same set with only these photos."""
         entries = [self.entries[row] for row in rows]
         return replace(

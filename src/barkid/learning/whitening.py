@@ -1,13 +1,13 @@
 """Whitening by the few main axes of a spread, which mutes light, distance and tilt."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from barkid.learning.bank import Bank
 
-Matrix: TypeAlias = NDArray[Any]
+type Matrix = NDArray[Any]
 
 SHARE_OF_TURNED = 0.3
 

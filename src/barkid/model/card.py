@@ -59,12 +59,12 @@ class Thresholds(Part, frozen=True, kw_only=True):
     tree_angle: float | None = None
 
     @property
-    def for_trees(self) -> "Thresholds":
+    def for_trees(self) -> Thresholds:
         """The same rule as for a photo, with a tree's numbers."""
         return msgspec.structs.replace(self, photo=self.tree, photo_angle=self.tree_angle)
 
     @property
-    def as_one_gate(self) -> "Thresholds":
+    def as_one_gate(self) -> Thresholds:
         """For a program that reads only `gates` and `photo`. It names no more than barkid does."""
         first, *_ = self.gates
         gate = max(self.gates[first], self.photo_angle or -math.inf)

@@ -1,7 +1,7 @@
 """Running a model's graphs in ONNX Runtime."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from barkid.errors import ModelError
 from barkid.photos.reader import Pixels
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
+type Floats = NDArray[np.floating[Any]]
 
 BATCH_AXIS = "photos"
 

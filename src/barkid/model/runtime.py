@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -28,7 +27,7 @@ from barkid.photos.reader import WHOLE, Box, PhotoDecoder, Pixels, Source, read_
 from barkid.photos.thumbnail import thumbnail_url
 from barkid.text import encodable
 
-Sources: TypeAlias = Source | Iterable[Source]
+type Sources = Source | Iterable[Source]
 
 _LARGEST = float(np.finfo(np.float16).max)
 _KINDS_OF_PATHS = ("O", "U", "T")
@@ -69,7 +68,7 @@ class Prediction(msgspec.Struct, frozen=True):
         return msgspec.msgpack.encode(msgspec.structs.replace(self, embedding=halved))
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Prediction":
+    def from_bytes(cls, stored: bytes) -> Prediction:
         """Undo `to_bytes`."""
         halved = msgspec.msgpack.decode(stored, type=cls)
         embedding = {

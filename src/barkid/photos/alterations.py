@@ -3,11 +3,10 @@
 import io
 import math
 from collections.abc import Callable, Iterable
-from typing import TypeAlias
 
 from PIL import Image
 
-Alteration: TypeAlias = Callable[[Image.Image], Image.Image]
+type Alteration = Callable[[Image.Image], Image.Image]
 """From an RGB picture to a new one."""
 
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
 
 from barkid.errors import DataError
 from barkid.files import LOCK_SUFFIX, PHOTO_SUFFIXES, PathLike
@@ -23,7 +22,7 @@ _HOUSEKEEPING = frozenset(
 )
 _IN_ICLOUD = ".icloud"
 
-_Nested: TypeAlias = list["Photo | _Nested"]
+type _Nested = list["Photo | _Nested"]
 
 
 @dataclass

@@ -59,7 +59,7 @@ def _position(gps: Mapping[int, Any]) -> tuple[float, float] | None:
     try:
         latitude = _degrees(gps[GPS.GPSLatitude]) * {"N": 1, "S": -1}[_text(gps[1]).upper()]
         longitude = _degrees(gps[GPS.GPSLongitude]) * {"E": 1, "W": -1}[_text(gps[3]).upper()]
-    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+    except KeyError, TypeError, ValueError, ZeroDivisionError:
         return None
     return (latitude, longitude) if is_position(latitude, longitude) else None
 
@@ -90,7 +90,7 @@ def _time_of_fix(exif: Image.Exif) -> str | None:
     try:
         hours, minutes, seconds = map(int, gps[GPS.GPSTimeStamp])
         utc = day.replace(hour=hours, minute=minutes, second=seconds)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return day.date().isoformat()
     # If the file's own time is that of the fix in some zone, it is unedited, and gives the local
     # date, which may not be the date at Greenwich.

@@ -1,9 +1,9 @@
 """The one record of a photo, before it is read."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Split: TypeAlias = Literal["train", "val", "test"]
+type Split = Literal["train", "val", "test"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 import pillow_heif
@@ -22,10 +22,10 @@ from barkid.errors import PhotoError
 from barkid.photos.archive import find_member
 from barkid.photos.metadata import Metadata, read_metadata
 
-Pixels: TypeAlias = NDArray[np.uint8]
-Source: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+type Pixels = NDArray[np.uint8]
+type Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
-Box: TypeAlias = tuple[float, float, float, float]
+type Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the upright photo."""
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)

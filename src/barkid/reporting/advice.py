@@ -1,7 +1,5 @@
 """What a model is good for, and what would make it better, in a forester's words."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import TYPE_CHECKING
 

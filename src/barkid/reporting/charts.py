@@ -25,7 +25,7 @@ def chart(
     caption: str,
     across: str,
     up: str,
-    draw: "Callable[[Axes], object]",
+    draw: Callable[[Axes], object],
     inches: tuple[float, float] = (3.75, 3.1),
 ) -> Picture:
     import matplotlib

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import msgspec
 
@@ -21,7 +20,7 @@ TABLES = "tables"
 _SUFFIXES = (".csv", ".json", ".tex")
 _TABLES_OF_ANSWERS = ("summary", "species", "confusion", "robustness", "heads", "labels")
 
-Cell: TypeAlias = str | int | float | None
+type Cell = str | int | float | None
 
 _LATEX_WORDS = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 

@@ -4,7 +4,7 @@ import os
 import string
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 import platformdirs
@@ -16,7 +16,7 @@ from barkid.text import encodable, natural_order
 
 MOST_ENTRIES = 2_000
 
-Kind: TypeAlias = Literal["folder", "sheet", "export", "model"]
+type Kind = Literal["folder", "sheet", "export", "model"]
 KIND_OF_SUFFIX: dict[str, Kind] = {
     ".csv": "sheet",
     ".tsv": "sheet",

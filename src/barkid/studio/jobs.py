@@ -5,15 +5,13 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 
 from barkid.errors import BarkidError
 from barkid.progress import Progress
 from barkid.text import encodable
-
-T = TypeVar("T")
 
 _IDS = itertools.count(1)
 
@@ -68,7 +66,7 @@ class Job(Progress):
     def wait(self, seconds: float | None = None) -> None:
         self._thread.join(seconds)
 
-    def track(self, items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+    def track[T](self, items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
         self.status(description)
         self.shown.total = total
         for item in items:

@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 from barkid.gathering.regions import regions
 from barkid.inventory.project.project import Project
@@ -26,8 +25,8 @@ MOST_GROUPS = 200
 MOST_ALIKE = 3
 MOST_DOUBTS = 20
 
-Parameters: TypeAlias = Mapping[str, str]
-Screen: TypeAlias = dict[str, object]
+type Parameters = Mapping[str, str]
+type Screen = dict[str, object]
 
 
 def add_screen(workspace: Workspace, _: Parameters) -> Screen:

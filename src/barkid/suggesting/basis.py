@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 from barkid.errors import DataError
 from barkid.files import PathLike
@@ -19,8 +18,6 @@ from barkid.model.naming import LabelLookup
 from barkid.model.runtime import Embedder, Model, Prediction, as_model
 from barkid.progress import QUIET, Progress
 from barkid.text import fold
-
-K = TypeVar("K")
 
 DEFAULT_BACKBONE = "best"
 
@@ -65,7 +62,7 @@ class Basis:
         species = self.model.species.names if self.model else []
         return Suggester(points, species, self.backbone.limits)
 
-    def spelt_alike(self, names: Mapping[K, str]) -> dict[K, str]:
+    def spelt_alike[K](self, names: Mapping[K, str]) -> dict[K, str]:
         """The names, with one spelling for each species: the model's, or else the commonest."""
         uses: dict[str, Counter[str]] = defaultdict(Counter)
         for name in names.values():

@@ -1,7 +1,7 @@
 """What names the trees of a survey: a model here, or a person's names in `suggesting`."""
 
 from collections.abc import Iterable, Iterator
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from barkid.inventory.trees import Inventory, Tree
 from barkid.learning.bark_changes import BarkChanges
@@ -13,8 +13,8 @@ from barkid.survey.name_source import NameSource
 from barkid.survey.sources import PredictionSource
 from barkid.survey.tree_results import TreeJudge, TreeResult
 
-SeenTree: TypeAlias = tuple[Tree, list[Prediction]]
-JudgedTree: TypeAlias = tuple[Tree, TreeResult, list[Prediction]]
+type SeenTree = tuple[Tree, list[Prediction]]
+type JudgedTree = tuple[Tree, TreeResult, list[Prediction]]
 
 
 class Judge(Protocol):

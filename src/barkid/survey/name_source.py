@@ -33,7 +33,7 @@ class NameSource:
         return "ask" in self.added_fields
 
     @classmethod
-    def of_model(cls, model: Model, language: str) -> "NameSource":
+    def of_model(cls, model: Model, language: str) -> NameSource:
         """For a survey that `model` names."""
         card = model.card
         return cls(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TypeVar
 
 import msgspec
 
@@ -18,8 +17,6 @@ from barkid.model.results import Identification
 from barkid.progress import Progress
 from barkid.survey.tree_results import Suggestion, TreeResult
 from barkid.text import some
-
-R = TypeVar("R", Identification, TreeResult)
 
 
 def chosen_columns(inventory: Inventory, named: Sequence[str]) -> set[str]:
@@ -63,7 +60,7 @@ def for_sharing(
     return shared
 
 
-def without_positions(result: R, withholder: Withholder) -> R:
+def without_positions[R: (Identification, TreeResult)](result: R, withholder: Withholder) -> R:
     """The same result, with any coordinates in its names, cells and messages marked out."""
     changes: dict[str, object] = {
         "warnings": [withholder.note(withholder.name(it)) for it in result.warnings],

@@ -1,7 +1,7 @@
 """Results as rows, for the formats that stream: CSV, JSON Lines and GeoJSON."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -9,7 +9,7 @@ from barkid.inventory.trees import SEVERAL
 from barkid.model.results import Identification, Status
 from barkid.survey.tree_results import TreeResult
 
-Result: TypeAlias = Identification | TreeResult
+type Result = Identification | TreeResult
 
 _NAMING = ("status", "species", "confidence", "common_name", "genus")
 _PEOPLE = (

@@ -3,14 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
 import msgspec
 
 from barkid.model.runtime import Prediction
 from barkid.photos.photo import Photo
 
-Predictions: TypeAlias = Generator[Prediction, None, None]
+type Predictions = Generator[Prediction]
 
 
 class PredictionSource(ABC):

@@ -184,6 +184,6 @@ class Survey:
         ]
         return replace(source, labels=labels)
 
-    def _passed_on(self, result: privacy.R) -> privacy.R:
+    def _passed_on[R: (Identification, TreeResult)](self, result: R) -> R:
         self.statuses[result.status] += 1
         return privacy.without_positions(result, self.withholder) if self.withholder else result

@@ -57,7 +57,7 @@ class MeasuredTable:
     stands: list[StandTables]
 
     @classmethod
-    def of(cls, survey: Survey) -> "MeasuredTable":
+    def of(cls, survey: Survey) -> MeasuredTable:
         """Reads all the survey's photos."""
         table = TreeTable(survey, keeps_non_names=True)
         results = list(table)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 from barkid.errors import OutputError
 from barkid.inventory.collector import collector_paused
@@ -23,7 +23,7 @@ _ROWS_THAT_SET_WIDTHS = 500
 _PROSE_CHARACTERS_IN_A_LINE, _POINTS_IN_A_LINE = 105, 15
 _CREATED = datetime(1980, 1, 1)  # As in a zip with no date, so that equal surveys give equal files.
 
-Value: TypeAlias = str | float | date | None
+type Value = str | float | date | None
 
 
 @dataclass(frozen=True)

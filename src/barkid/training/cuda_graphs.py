@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
 
-Passes: TypeAlias = Callable[[Tensor, Tensor], Tensor]
+type Passes = Callable[[Tensor, Tensor], Tensor]
 """From images and targets to a step's figures, leaving the gradients in the network."""
 
 # Libraries choose their kernels and take their memory on first use, which a graph can't hold.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -56,7 +56,7 @@ class TimmClassifier(nn.Module):
         return features.permute(0, 3, 1, 2) if channels_last else features
 
 
-Classifier: TypeAlias = BarkNetLite | TimmClassifier
+type Classifier = BarkNetLite | TimmClassifier
 
 
 def build_network(classes: int, config: Network, *, download: bool = True) -> Classifier:

@@ -5,14 +5,12 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
 
 from barkid.errors import BarkidError, DataError
-
-T = TypeVar("T")
 
 # The others wait while the leader writes the model, which is slow for a large data set.
 PATIENCE = timedelta(hours=6)
@@ -23,7 +21,7 @@ class ProcessGroup:
     rank: int
     size: int
 
-    def from_leader(self, job: Callable[[], T]) -> T:
+    def from_leader[T](self, job: Callable[[], T]) -> T:
         """Only the leader does it, so only it needs the run's folder. All get the result."""
         if self.size == 1:
             return job()

@@ -16,9 +16,9 @@ def resample(examples: PhotoTensors, recipe: Recipe) -> PhotoTensors:
     classes, pixels = torch.unique(examples.targets), []
     for target in classes:
         members = random.permutation(np.flatnonzero(examples.targets == target))
-        pixels.append(examples.pixels[members[:wanted]])
+        pixels.append(examples.pixels[members[:wanted].tolist()])
         if len(members) < wanted:
-            originals = examples.pixels[np.resize(members, wanted - len(members))]
+            originals = examples.pixels[np.resize(members, wanted - len(members)).tolist()]
             copies = augment(originals, originals.shape[1], recipe.resampling.copies, random)
             pixels.append((copies * 255).round().byte().permute(0, 2, 3, 1))
     return PhotoTensors(torch.cat(pixels), classes.repeat_interleave(wanted))

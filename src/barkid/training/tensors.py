@@ -20,7 +20,7 @@ class PhotoTensors:
     teacher_features: Tensor | None = None
     """A teacher's features, of unit length."""
 
-    def to(self, device: torch.device) -> "PhotoTensors":
+    def to(self, device: torch.device) -> PhotoTensors:
         teacher_features = (
             None if self.teacher_features is None else self.teacher_features.to(device)
         )

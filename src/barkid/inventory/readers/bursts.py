@@ -26,7 +26,7 @@ class Burst(Tree):
     pause: float = math.inf
     """In seconds, since that one."""
 
-    def part(self, start: int, end: int) -> "Burst":
+    def part(self, start: int, end: int) -> Burst:
         """Some of its photos, as a burst that is named after the first of them."""
         old, new = (Path(self.photos[index].path).name for index in (0, start))
         name, tag = (new.join(it.rsplit(old, 1)) for it in (self.name, self.tag))

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import TypeAlias
 
 from barkid.inventory.readers.sheets import Row, filled_cells
 
-Groups: TypeAlias = Sequence[Sequence[Row]]
+type Groups = Sequence[Sequence[Row]]
 """The rows of each tree, or of each empty plot."""
 _SHARE_OF_BLANKS = 1 / 3
 """Fewer blanks than this are more likely cells that were forgotten."""

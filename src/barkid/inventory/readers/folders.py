@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 from barkid.errors import DataError
 from barkid.inventory.readers.splits import SPLIT_NAMES
@@ -20,7 +19,7 @@ from barkid.photos.photo import Photo
 from barkid.progress import Progress
 from barkid.text import fold, some, tidy
 
-Folders: TypeAlias = tuple[str, ...]
+type Folders = tuple[str, ...]
 """The names of nested folders, the outermost first."""
 
 ONLY_A_DATE = "its folder is named by a date, and may hold several trees"

@@ -141,7 +141,7 @@ class Headers:
         self.proper = {column: header for level in levels for column, header in level.items()}
 
     @classmethod
-    def of(cls, sheet: Sheet) -> "Headers":
+    def of(cls, sheet: Sheet) -> Headers:
         """For a sheet on its own."""
         return cls(sheet.where, [sheet.headers])
 

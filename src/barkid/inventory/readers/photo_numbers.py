@@ -42,7 +42,7 @@ class Found:
     doubts: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, parts: Sequence["Found"]) -> "Found":
+    def of(cls, parts: Sequence[Found]) -> Found:
         """All the parts together."""
         if len(parts) == 1:
             return parts[0]

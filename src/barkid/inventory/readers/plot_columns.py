@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from barkid.errors import DataError
 from barkid.inventory.identity import joined_name, spellings
@@ -62,7 +61,7 @@ class PlotRecord:
         return self.places[-1][1]
 
 
-_Names: TypeAlias = dict[PlotRecord, tuple[str, ...]]
+type _Names = dict[PlotRecord, tuple[str, ...]]
 
 
 class PlotColumns:

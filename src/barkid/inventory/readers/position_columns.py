@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import TypeAlias
 
 from barkid.errors import DataError
 from barkid.inventory.position import Position, is_slip, position_in
@@ -20,7 +19,7 @@ from barkid.inventory.withholding import has_position
 from barkid.progress import Progress
 from barkid.text import some
 
-Subject: TypeAlias = tuple[str, ...]
+type Subject = tuple[str, ...]
 """What a header says that the position is of: ("plot",) for `plot_lat`, and () for `gps_lat`."""
 
 _LATITUDE, _LONGITUDE = {"latitude", "lat"}, {"longitude", "lon", "long", "lng"}

@@ -5,13 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from barkid.inventory.readers.locator import loose_parts
 from barkid.inventory.readers.photo_ranges import COUNTER_WRAPS_AT, PhotoRange, camera_name
 from barkid.photos.photo import Photo
 
-Folder: TypeAlias = tuple[str, ...]
+type Folder = tuple[str, ...]
 
 _HEIF_ENDINGS = ("heic", "heif", "hif")
 

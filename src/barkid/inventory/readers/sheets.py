@@ -67,11 +67,11 @@ class Row:
         return _cleaned(self.cells.get(column, "")) if column else ""
 
     @staticmethod
-    def reader(column: str | None) -> Callable[["Row"], str]:
+    def reader(column: str | None) -> Callable[[Row], str]:
         """A function that gives any row's `text` in `column`."""
         return lambda row: row.text(column)
 
-    def with_photo(self, photo: Photo) -> "Row":
+    def with_photo(self, photo: Photo) -> Row:
         """The same row, naming only this photo."""
         return replace(self, photos=(photo,))
 
@@ -231,7 +231,7 @@ def _excel_grids(path: Path) -> dict[str, list[list[str]]]:
                 # openpyxl tells of merged cells only if it holds every cell in memory.
                 _fill_merged(grids[sheet.title], archive.read(sheet._worksheet_path))  # type: ignore[attr-defined]
             return grids
-    except (DataError, OSError):
+    except DataError, OSError:
         raise
     except Exception as error:  # openpyxl lets its parsers' errors through.
         raise DataError(f"{path} is damaged, locked or not an xlsx file: {error}") from error

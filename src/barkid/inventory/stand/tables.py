@@ -4,7 +4,6 @@ web/shared/stand-types.d.ts describes their JSON.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
 
 import msgspec
 
@@ -29,9 +28,9 @@ TOTAL = "Total"
 NO_NAME, NO_PLOT, NO_DIAMETER = "(no name)", "(no plot)", "(no diameter)"
 NO_SURVEY, WHOLE_SURVEY = "(no survey)", "(whole survey)"
 
-Cell: TypeAlias = str | float | None
+type Cell = str | float | None
 """None is a value that can't be known, which is never the same as zero."""
-Row: TypeAlias = dict[str, Cell]
+type Row = dict[str, Cell]
 """By the columns' keys."""
 
 

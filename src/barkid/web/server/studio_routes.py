@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import msgspec
 from starlette.applications import Starlette
@@ -33,7 +33,7 @@ _STATUSES = {
     OSError: 422,
 }
 
-AnyEdit: TypeAlias = (
+type AnyEdit = (
     name_edits.Name
     | name_edits.Skip
     | name_edits.KeepName
@@ -48,7 +48,7 @@ AnyEdit: TypeAlias = (
     | plot_edits.SetPlotArea
     | plot_edits.SetEmptyPlot
 )
-AnyTask: TypeAlias = (
+type AnyTask = (
     previews.PreviewPhotos
     | previews.PreviewSheet
     | tasks.Export
