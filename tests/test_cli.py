@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import shutil
@@ -166,8 +167,9 @@ def test_a_hub_timeout_of_years_is_cut_to_one_that_sockets_take():
     assert printed.split() == [b"86400", b"300"]
 
 
-def test_every_public_name_exists():
-    assert all(getattr(barkid, name) for name in barkid.__all__)
+def test_every_public_name_exists_and_can_be_inspected():
+    public = [getattr(barkid, name) for name in barkid.__all__]
+    assert all(public) and all(inspect.signature(it) for it in public if inspect.isfunction(it))
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
@@ -118,7 +119,9 @@ def _with_options(command: Callable[..., None], options: dict[str, Any]) -> Call
         given = {name: value for name in options if (value := values.pop(name)) not in (None, [])}
         command(**values, table=TableOptions(**given))
 
-    own = [it for it in inspect.signature(command).parameters.values() if it.name != "table"]
+    # Commands import `TableOptions` only for type checkers, so that they start quickly.
+    signature = inspect.signature(command, annotation_format=Format.FORWARDREF)
+    own = [it for it in signature.parameters.values() if it.name != "table"]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
         for name, option in options.items()

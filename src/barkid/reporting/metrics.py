@@ -31,7 +31,9 @@ def top_k(probabilities: Floats, truths: NDArray[np.intp]) -> dict[int, float]:
 def per_class(truths: list[str], answers: list[str]) -> dict[str, ClassScores]:
     """For every species that is present. One that is only predicted has no recall, and no F1."""
     species = sorted(set(truths))
-    columns = precision_recall_fscore_support(truths, answers, labels=species, zero_division=0)
+    columns = precision_recall_fscore_support(
+        truths, answers, labels=species, average=None, zero_division=0
+    )
     return {
         name: ClassScores(float(precision), float(recall), float(f1), int(support))
         for name, precision, recall, f1, support in zip(species, *columns, strict=True)

@@ -33,7 +33,7 @@ def train(
     table: TableOptions | None = None,
     force: bool = False,
     progress: Progress = QUIET,
-) -> TrainResult:
+) -> "TrainResult":  # noqa: UP037 (unquoted, it would break `inspect.signature`)
     """Train a network, or resume the run that `output` holds."""
     data, names = as_table(data), as_table(names)
     settings = load_recipe(str(recipe), overrides)

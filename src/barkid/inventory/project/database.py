@@ -59,7 +59,7 @@ class Database:
             # Not `mode=ro`: after a kill, even a reader must first roll back the unfinished change.
             self._connection = sqlite3.connect(
                 f"{path.absolute().as_uri()}?mode=rw",
-                WAIT_SECONDS,
+                timeout=WAIT_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
                 uri=True,
