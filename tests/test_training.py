@@ -221,15 +221,19 @@ def test_muon_and_a_teacher_resume_to_the_same_end(labelled, tmp_path):
     assert all(torch.equal(unbroken[name], resumed[name]) for name in unbroken)
 
 
-def test_muon_moves_the_kernels_themselves():
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
+def test_muon_moves_the_kernels_themselves_and_never_in_emulated_bf16(monkeypatch, precision):
+    used, addmm = set(), torch.addmm
+    monkeypatch.setattr(torch, "addmm", lambda *it, **by: used.add(it[0].dtype) or addmm(*it, **by))
     network = torch.nn.Conv2d(16, 8, 3, bias=False).to(memory_format=torch.channels_last)
     network = torch.nn.Sequential(network, torch.nn.BatchNorm2d(8))
     before, config = network[0].weight.detach().clone(), Optimiser(muon_rate=0.01)
-    optimisers = Optimisers(network, config, torch.amp.GradScaler(enabled=False))
+    optimisers = Optimisers(network, config, hardware.Hardware(torch.device("cpu"), precision))
     optimisers.find_gradients(network(torch.rand(8, 16, 5, 5)).pow(3).sum())
     optimisers.descend(config.learning_rate)
     step = torch.linalg.svdvals((network[0].weight - before).flatten(1))
     assert step.min() > 0.005 and step.max() < 0.015
+    assert used == {precision}
 
 
 def test_a_stranger_belongs_evenly_to_every_class():

@@ -45,10 +45,7 @@ class Trainer:
         self.classes = classes
         self.recipe = recipe
         self.hardware = hardware
-        scaler = torch.amp.GradScaler(
-            hardware.device.type, enabled=hardware.precision == torch.float16
-        )
-        self.optimisers = Optimisers(self.network, recipe.optimiser, scaler)
+        self.optimisers = Optimisers(self.network, recipe.optimiser, hardware)
         self.history: list[dict[str, Any]] = []
         self.best_epoch = 0
         self.best_weights: dict[str, Tensor] = {}

@@ -1,10 +1,14 @@
 """Adam and, where the recipe asks for it, Muon for the convolutions."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
+from barkid.training.hardware import Hardware
 from barkid.training.recipe import Optimiser
 
 MUON_DECAY = 0.1
@@ -16,8 +20,12 @@ LEAST_INPUT_CHANNELS = 12
 class Optimisers:
     """The network must be in channels-last order already."""
 
-    def __init__(self, network: nn.Module, config: Optimiser, scaler: torch.amp.GradScaler) -> None:
-        self._network, self._config, self._scaler = network, config, scaler
+    def __init__(self, network: nn.Module, config: Optimiser, hardware: Hardware) -> None:
+        self._network, self._config = network, config
+        self._scaler = torch.amp.GradScaler(
+            hardware.device.type, enabled=hardware.precision == torch.float16
+        )
+        self._precision = nullcontext() if hardware.precision == torch.bfloat16 else _WithoutBf16()
         # PyTorch's Muon takes matrices only, so it is given views of the kernels.
         self._matrices = {
             weight: _as_matrix(weight.detach())
@@ -44,7 +52,8 @@ class Optimisers:
             matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
         for optimiser, own_rate in zip(self._each.values(), rates, strict=False):
             optimiser.param_groups[0]["lr"] = own_rate
-            self._scaler.step(optimiser)
+            with self._precision:
+                self._scaler.step(optimiser)
         self._scaler.update()
 
     def state(self) -> dict[str, Any]:
@@ -56,6 +65,17 @@ class Optimisers:
             optimiser.load_state_dict(state[name])
         if state["scaler"]:  # Empty if the run so far needed no loss scaling.
             self._scaler.load_state_dict(state["scaler"])
+
+
+class _WithoutBf16(TorchFunctionMode):
+    """PyTorch's Muon always works in bf16, which is 16 times slower than fp32 where emulated."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if kwargs and kwargs.get("dtype") == torch.bfloat16:
+            kwargs = kwargs | {"dtype": torch.float32}
+        return func(*args, **(kwargs or {}))
 
 
 def _as_matrix(kernel: Tensor) -> Tensor:
