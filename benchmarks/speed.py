@@ -1,15 +1,13 @@
 """barkid beside its peers: python benchmarks/speed.py [PART]...
 
-The parts are `large`, `finder`, `heic`, `small`, `gil`, `cores`, `fit` and `train`.
+The parts are `large`, `finder`, `heic`, `small`, `gil`, `fit` and `train`.
 Times are of whole processes, each with an empty cache unless it says otherwise.
-`gil` needs py-spy and `cores` needs many cores, so they run only if named.
-Ultralytics (AGPL) takes part if you install it.
+`gil` needs py-spy, and runs only if named. Ultralytics (AGPL) takes part if you install it.
 """
 
 import compileall
 import csv
 import json
-import os
 import shutil
 import statistics
 import sys
@@ -148,25 +146,6 @@ def gil(work):
             print(f"  {title}, {name:9} {share:4.0%}: enough for {core_count() / share:.0f} cores")
 
 
-def cores(work):
-    """The same commands, on more and more of the machine's cores. One run each."""
-    every_core, small_photos = sorted(os.sched_getaffinity(0)), sorted(DATA.glob("barkvn50/*/*"))
-    jobs = {
-        "12 MP, built-in": [*IDENTIFY, large_photos(work)],
-        "12 MP, best": [*with_backbone("best", work)["best"], large_photos(work)],
-        "12 MP, decoding": [*PEERS, "decode_alone", large_photos(work)],
-        "small, built-in": [*IDENTIFY, *small_photos[::5]],
-    }
-    counts = [2**power for power in range(1, len(every_core).bit_length())]
-    print(f"Seconds on {counts} cores")
-    for name, command in jobs.items():
-        seconds = []
-        for number in counts:
-            pinned = ["taskset", "--cpu-list", ",".join(map(str, every_core[:number])), *command]
-            seconds.append(timed(*pinned, cache=work / f"cache {name} {number}").seconds)
-        print(f"  {name:16}", *(f"{it:6.2f}" for it in seconds))
-
-
 def fit(work):
     model = work / "block.barkid"
     seconds = timed(*BARKID, "fit", BLOCK, "--backbone=fast", "--output", model, cache=work).seconds
@@ -180,28 +159,28 @@ def fit(work):
 def train(work):
     import torch
 
-    for number, photo in enumerate(sorted(DATA.glob("barkvn50/*/*"))[::10][: TRAINING_PHOTOS + 4]):
+    for number, photo in enumerate(sorted(DATA.glob("barkvn50/*/*"))[::9][: TRAINING_PHOTOS + 4]):
         folder = work / "few" / ("train" if number >= 4 else "val") / f"label {number % 2}"
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(photo, folder / f"{number}.jpg")
-    has_gpu = torch.cuda.is_available()
-    device = "cuda" if has_gpu else "cpu"
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    fastest = "cuda-graphs" if device == "cuda" else device
+    options = ["--set=epochs=3", "--device", fastest, "--output", work / "run"]
+    timed(*BARKID, "train", work / "few", *options)
+    with (work / "run/history.csv").open() as file:
+        seconds = statistics.mean(float(row["seconds"]) for row in list(csv.DictReader(file))[1:])
+    ours = TRAINING_PHOTOS / seconds
     theirs = float(timed(*PEERS, "plain_training", work / "few/train", device).output)
-    print(f"Training BarkNet-Lite by the paper's recipe; a plain loop does {theirs:.0f} photos/s")
-    for name, epochs in {"cuda": 10, "cuda-graphs": 10}.items() if has_gpu else [("cpu", 3)]:
-        options = [f"--set=epochs={epochs}", "--device", name, "--output", work / name]
-        timed(*BARKID, "train", work / "few", *options)
-        with (work / name / "history.csv").open() as file:
-            seconds = [float(row["seconds"]) for row in csv.DictReader(file)]
-        ours = TRAINING_PHOTOS / statistics.mean(seconds[1:])
-        print(f"  {name:12} {ours:.0f} photos a second, {ours / theirs:.2f}x")
+    print(f"Training BarkNet-Lite by the paper's recipe, on {device}")
+    print(f"  {ours:.0f} photos a second, {ours / theirs:.2f}x a plain loop's {theirs:.0f}")
 
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
     # pip does this on installing, so the peers have it already.
     compileall.compile_dir(Path(find_spec("barkid").origin).parent, quiet=1)
-    parts = {it.__name__: it for it in (large, finder, heic, small, gil, cores, fit, train)}
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[1:] or ["large", "finder", "heic", "small", "fit", "train"]:
-            parts[part](Path(scratch))
+            {it.__name__: it for it in (large, finder, heic, small, gil, fit, train)}[part](
+                Path(scratch)
+            )

@@ -99,6 +99,18 @@ def test_only_a_run_that_has_not_learned_its_own_photos_is_called_not_converged(
     assert row["Note"] is None and "Not converged" not in page
 
 
+def test_a_report_names_the_hardware_that_trained_its_runs(labelled, tmp_path):
+    def notes():
+        options = ExperimentOptions(only=["seed-42"], device="cpu")
+        study = barkid.experiment("seeds", labelled, tmp_path, budget="smoke", options=options)
+        return study.path.read_text(encoding="utf-8")
+
+    assert "Trained on cpu" in notes()
+    outcome = tmp_path / "runs/seed-42/outcome.json"
+    outcome.write_text(outcome.read_text().replace('"hardware":"cpu', '"hardware":"cuda'))
+    assert "Trained on cuda" in notes()
+
+
 @given(st.integers(0, 100_000))
 def test_the_quick_budget_gives_few_photos_more_epochs(photos):
     quick = BUDGETS["quick"]

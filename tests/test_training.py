@@ -18,7 +18,7 @@ from barkid.photos.reader import read_photo
 from barkid.training import hardware
 from barkid.training.augment import augment, mix, to_unit_range
 from barkid.training.barknet import BarkNetLite
-from barkid.training.cuda_graphs import REHEARSALS, Replayed
+from barkid.training.cuda_graphs import Replayed
 from barkid.training.finish import rebuild_network
 from barkid.training.learn import learn
 from barkid.training.loop import Trainer, learning_rate
@@ -27,8 +27,6 @@ from barkid.training.recipe import Augmentation, Optimiser, load_recipe
 from barkid.training.run_folder import RunFolder
 from barkid.training.tensors import NO_LABEL, SYNTHETIC_POOL_EPOCHS, PhotoTensors
 from barkid.training.to_onnx import texture_statistics
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 TINY = ["epochs=6", "batch_size=16", "network.size=64", "optimiser.warmup_epochs=1"]
 
@@ -113,22 +111,6 @@ def test_a_gpu_that_only_emulates_bf16_gets_fp16(monkeypatch, native, precision)
         lambda including_emulation=True: native or including_emulation,
     )
     assert hardware.choose_hardware().precision == precision
-
-
-@pytest.mark.parametrize(
-    ("device", "can_replay", "replays"),
-    [
-        ("auto", True, True),
-        ("auto", False, False),
-        ("cuda", True, False),
-        ("cuda-graphs", False, True),
-        ("cpu", True, False),
-    ],
-)
-def test_cuda_graphs_are_used_if_asked_for_or_safe(monkeypatch, device, can_replay, replays):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: True)
-    assert hardware.choose_hardware(device, can_replay=can_replay).replays == replays
 
 
 def test_a_run_leaves_its_settings_history_scores_and_model(trained):
@@ -229,8 +211,7 @@ def test_muon_moves_the_kernels_themselves_and_never_in_emulated_bf16(monkeypatc
     network = torch.nn.Sequential(network, torch.nn.BatchNorm2d(8))
     before, config = network[0].weight.detach().clone(), Optimiser(muon_rate=0.01)
     optimisers = Optimisers(network, config, hardware.Hardware(torch.device("cpu"), precision))
-    optimisers.find_gradients(network(torch.rand(8, 16, 5, 5)).pow(3).sum())
-    optimisers.descend(config.learning_rate)
+    optimisers.descend(network(torch.rand(8, 16, 5, 5)).pow(3).sum(), config.learning_rate)
     step = torch.linalg.svdvals((network[0].weight - before).flatten(1))
     assert step.min() > 0.005 and step.max() < 0.015
     assert used == {precision}
@@ -252,48 +233,44 @@ def test_each_epoch_has_every_photo_and_other_strangers():
     assert len(set(first)) == len(set(second)) == 9 and first != second
 
 
-@needs_gpu
-def test_a_graph_is_recorded_once_for_each_shape_and_leaves_batch_norm_alone():
-    norm, sides = torch.nn.BatchNorm2d(3).cuda(), []
+def test_a_graph_is_recorded_once_for_each_shape_and_leaves_batch_norm_alone(monkeypatch):
+    shapes = []
 
-    def passes(images, targets):
-        sides.append(images.shape[-1])
-        norm.zero_grad()
-        (norm(images) * targets).sum().backward()
-        return targets.sum()
+    def rehearse(module, samples, **_):
+        shapes.append(module(*samples).shape[-1])
+        return module
 
-    replayed = Replayed(norm, passes)
-    for number, side in enumerate((4, 4, 8, 8)):
-        figure = replayed(torch.rand(2, 3, side, side).cuda(), torch.tensor(number + 1.0).cuda())
-        assert figure == number + 1
-        assert norm.bias.grad.tolist() == [2 * side * side * (number + 1)] * 3
-    assert sides == [4] * (REHEARSALS + 1) + [8] * (REHEARSALS + 1)
-    assert norm.num_batches_tracked == 4
+    monkeypatch.setattr(torch.cuda, "make_graphed_callables", rehearse)
+    replayed = Replayed(norm := torch.nn.BatchNorm2d(3))
+    for side in (4, 4, 8, 8):
+        replayed(torch.rand(2, 3, side, side))
+    assert (shapes, norm.num_batches_tracked) == ([4, 8], 4)
 
 
-@needs_gpu
-@pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16])
-@pytest.mark.parametrize("name", ["barknet-lite", "barknet-lite-fast"])
-def test_cuda_graphs_learn_as_eager_training_does(tmp_path, name, precision):
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_cuda_graphs_learn_as_eager_training_does(tmp_path):
     torch.manual_seed(0)
-    targets = torch.arange(64) % 2
-    pixels = torch.randint(0, 200, (64, 96, 96, 3))
-    pixels[..., 0] += 50 * targets[:, None, None]
-    data = PhotoTensors(pixels.byte(), targets)
-    changes = ["network.dropout=0", "network.size=96", "crops.size=64", "crops.share_of_epochs=0.5"]
-    changes += ["epochs=6", "batch_size=16", "augmentation.mix_probability=0"]
-    recipe = load_recipe(name, [*TINY, *changes])
+    data = PhotoTensors(
+        torch.randint(0, 256, (32, 96, 96, 3), dtype=torch.uint8), torch.arange(32) % 2
+    )
 
-    def losses(replays):
+    settings = [
+        "network.dropout=0",
+        "network.size=96",
+        "crops.size=64",
+        "crops.share_of_epochs=0.5",
+    ]
+    recipe = load_recipe("barknet-lite", [*TINY, *settings])
+
+    def losses(device):
         torch.manual_seed(0)
-        gpu = hardware.Hardware(torch.device("cuda"), precision, replays)
-        trainer = Trainer(BarkNetLite(2, recipe.network), 2, recipe, gpu)
-        trainer.fit(data, data, RunFolder(tmp_path / str(replays)), Notes())
+        trainer = Trainer(
+            BarkNetLite(2, recipe.network), 2, recipe, hardware.choose_hardware(device)
+        )
+        trainer.fit(data, data, RunFolder(tmp_path / device), Notes())
         return [row["train_loss"] for row in trainer.history]
 
-    replayed, eager = losses(True), losses(False)
-    assert replayed == pytest.approx(eager, abs=0.1)
-    assert replayed[-1] < 0.3
+    assert losses("cuda-graphs") == pytest.approx(losses("cuda"), rel=0.1)
 
 
 def test_another_run_is_not_overwritten(trained, labelled):

@@ -61,9 +61,7 @@ def _recompress(pixels: Tensor, share: float, random: np.random.Generator) -> Te
 
 
 def _beside(images: Tensor, values: ArrayLike) -> Tensor:
-    # A blocking copy would wait for a GPU to finish the step before. On MPS only that is safe.
-    tensor = torch.from_numpy(np.asarray(values, np.float32))
-    return tensor.to(images.device, non_blocking=images.is_cuda)
+    return torch.from_numpy(np.asarray(values, np.float32)).to(images.device)
 
 
 def _warp(images: Tensor, side: int, config: Augmentation, random: np.random.Generator) -> Tensor:

@@ -1,55 +1,37 @@
 """On a GPU, a small network waits on Python to launch its kernels. A CUDA graph launches all."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import gc
 
 import torch
 from torch import Tensor, nn
 
-type Passes = Callable[[Tensor, Tensor], Tensor]
-"""From images and targets to a step's figures, leaving the gradients in the network."""
 
-# Libraries choose their kernels and take their memory on first use, which a graph can't hold.
-REHEARSALS = 3
+class Replayed(nn.Module):
+    """For training: the network's forward and backward passes, recorded for each batch shape."""
 
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+        self._recordings: dict[torch.Size, nn.Module] = {}
 
-@dataclass(frozen=True)
-class Recording:
-    """A graph always reads and writes the same tensors, the network's gradients among them."""
+    def forward(self, images: Tensor) -> Tensor:
+        if images.shape not in self._recordings:
+            # Crops never come back. Their graph holds memory, in a cycle of references.
+            self._recordings.clear()
+            gc.collect()
+            self._recordings[images.shape] = self._record(images)
+        outputs: Tensor = self._recordings[images.shape](images)
+        return outputs
 
-    graph: torch.cuda.CUDAGraph
-    images: Tensor
-    targets: Tensor
-    figures: Tensor
-
-
-class Replayed:
-    """A step's forward and backward passes, recorded anew whenever the batch changes shape."""
-
-    def __init__(self, network: nn.Module, passes: Passes) -> None:
-        self._network, self._passes = network, passes
-        self._recording: Recording | None = None
-
-    def __call__(self, images: Tensor, targets: Tensor) -> Tensor:
-        if self._recording is None or self._recording.images.shape != images.shape:
-            self._recording = None  # Frees the old graph's memory for the new one.
-            self._recording = self._record(images.clone(), targets.clone())
-        self._recording.images.copy_(images)
-        self._recording.targets.copy_(targets)
-        self._recording.graph.replay()
-        return self._recording.figures
-
-    def _record(self, images: Tensor, targets: Tensor) -> Recording:
-        # Neither batch norm nor dropout must count the rehearsals.
-        statistics = [(buffer, buffer.clone()) for buffer in self._network.buffers()]
-        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.random.fork_rng([images.device]), torch.cuda.stream(stream):
-            for _ in range(REHEARSALS):
-                self._passes(images, targets)
-            self._network.zero_grad()
-            with torch.cuda.graph(graph, stream=stream):
-                figures = self._passes(images, targets)
+    def _record(self, images: Tensor) -> nn.Module:
+        # Recording rehearses the batch, which neither batch norm nor dropout must count.
+        statistics = [(buffer, buffer.clone()) for buffer in self.network.buffers()]
+        # It replaces a module's `forward`, so it is given a wrapper.
+        with torch.random.fork_rng([images.device] if images.is_cuda else []):
+            recording = torch.cuda.make_graphed_callables(
+                nn.Sequential(self.network), (images.clone(),), allow_unused_input=True
+            )
         for buffer, before in statistics:
             buffer.copy_(before)
-        return Recording(graph, images, targets, figures)
+        assert isinstance(recording, nn.Module)
+        return recording

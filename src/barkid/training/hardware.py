@@ -27,8 +27,7 @@ class Hardware:
         return f"{self.device.type}, {str(self.precision).removeprefix('torch.')}"
 
 
-def choose_hardware(device: str = "auto", *, can_replay: bool = False) -> Hardware:
-    """`auto` replays only a network that is known to allow it: some of timm's may not."""
+def choose_hardware(device: str = "auto") -> Hardware:
     present = {
         "cuda": torch.cuda.is_available(),
         CUDA_GRAPHS: torch.cuda.is_available(),
@@ -40,8 +39,7 @@ def choose_hardware(device: str = "auto", *, can_replay: bool = False) -> Hardwa
     if kind not in available:
         raise DataError(f"No device {device} here: choose auto, {' or '.join(available)}.")
     kind = "cuda" if kind == CUDA_GRAPHS else kind
-    replays = device == CUDA_GRAPHS or (device == "auto" and kind == "cuda" and can_replay)
-    return Hardware(torch.device(kind), _native_precision(kind), replays)
+    return Hardware(torch.device(kind), _native_precision(kind), replays=device == CUDA_GRAPHS)
 
 
 def _native_precision(kind: str) -> torch.dtype:

@@ -25,7 +25,7 @@ from barkid.training.hardware import choose_hardware
 from barkid.training.loop import Trainer
 from barkid.training.networks import Classifier, build_network
 from barkid.training.process_group import join_process_group
-from barkid.training.recipe import BARKNET, Recipe
+from barkid.training.recipe import Recipe
 from barkid.training.resample import resample
 from barkid.training.run_folder import RunFolder
 from barkid.training.tensors import SYNTHETIC_POOL_EPOCHS, PhotoTensors
@@ -69,8 +69,7 @@ def learn(
     force: bool = False,
 ) -> Learned:
     """Train by `recipe` in the run `folder`, or go on from its checkpoint."""
-    run = RunFolder(folder)
-    hardware = choose_hardware(device, can_replay=recipe.network.architecture == BARKNET)
+    run, hardware = RunFolder(folder), choose_hardware(device)
     group = join_process_group(hardware.device, recipe.batch_size)
     samples, side = training_set.with_hashed_trees(samples), recipe.network.size
     training_set.require_two_labels(samples)

@@ -12,7 +12,7 @@ from torch.nn import functional
 from barkid.errors import DataError
 from barkid.progress import Progress
 from barkid.training.augment import augment, mix, to_unit_range
-from barkid.training.cuda_graphs import Passes, Replayed
+from barkid.training.cuda_graphs import Replayed
 from barkid.training.hardware import Hardware
 from barkid.training.optimisers import Optimisers
 from barkid.training.process_group import ONE_PROCESS, ProcessGroup
@@ -59,15 +59,14 @@ class Trainer:
             self.group.from_leader(lambda: run.write_history(self.history))
             progress.status(f"Resuming after epoch {len(self.history)}.")
         self._learner = self.group.share(self.network, self.hardware.device)
-        passes: Passes = self._passes
         if self.hardware.replays and self.group == ONE_PROCESS:
-            passes = Replayed(self.network, passes)
+            self._learner = Replayed(self.network)
         train, val = train.to(self.hardware.device), val.to(self.hardware.device)
         while not self._is_finished():
             epoch = len(self.history) + 1
             started = time.perf_counter()
             row: dict[str, Any] = {"epoch": epoch, "val_loss": None, "val_accuracy": None}
-            row |= self._train_epoch(epoch, train, passes, progress)
+            row |= self._train_epoch(epoch, train, progress)
             if epoch % self.recipe.validate_every == 0 or epoch == self.recipe.epochs:
                 row |= self.group.from_leader(lambda: self._validate(val))
             self.history.append(row | {"seconds": round(time.perf_counter() - started, 2)})
@@ -77,9 +76,7 @@ class Trainer:
         self.network.load_state_dict(self.best_weights)
         self.network.eval()
 
-    def _train_epoch(
-        self, epoch: int, train: PhotoTensors, passes: Passes, progress: Progress
-    ) -> dict[str, float]:
+    def _train_epoch(self, epoch: int, train: PhotoTensors, progress: Progress) -> dict[str, float]:
         recipe = self.recipe
         random = np.random.default_rng([recipe.seed, epoch])
         torch.manual_seed(int(random.integers(2**31)) + self.group.rank)
@@ -98,16 +95,14 @@ class Trainer:
             rate = learning_rate(recipe, epoch - 1 + step / len(batches))
             images = augment(train.pixels[batch], side, recipe.augmentation, random)
             targets = train.soft_targets(batch, self.classes)
-            totals += passes(*mix(images, targets, recipe.augmentation, random))
-            self.optimisers.descend(rate)
+            totals += self._step(*mix(images, targets, recipe.augmentation, random), rate)
 
         loss, accuracy = self.group.mean(totals / len(batches)).tolist()
         if not math.isfinite(loss):
             raise DataError(f"Training diverged in epoch {epoch}: lower optimiser.learning_rate.")
         return {"train_loss": loss, "train_accuracy": accuracy, "learning_rate": rate}
 
-    def _passes(self, images: Tensor, targets: Tensor) -> Tensor:
-        """Forward and backward. Gives the loss and the accuracy."""
+    def _step(self, images: Tensor, targets: Tensor, rate: float) -> Tensor:
         with self.hardware.autocast():
             outputs = self._learner(images)
         (logits, guesses), (targets, teacher_features) = (
@@ -117,7 +112,7 @@ class Trainer:
         if teacher_features.shape[1]:
             likeness = functional.cosine_similarity(guesses.float(), teacher_features).mean()
             loss = loss + self.recipe.distillation.weight * (1 - likeness)
-        self.optimisers.find_gradients(loss)
+        self.optimisers.descend(loss, rate)
         # A mixed photo counts as right by the share that the predicted class has in it.
         accuracy = targets.gather(1, logits.argmax(1, keepdim=True)).mean()
         return torch.stack([loss.detach(), accuracy])

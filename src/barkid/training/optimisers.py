@@ -41,13 +41,11 @@ class Optimisers:
                 self._matrices.values(), weight_decay=MUON_DECAY, momentum=MUON_MOMENTUM
             )
 
-    def find_gradients(self, loss: Tensor) -> None:
-        self._network.zero_grad()
-        torch.autograd.backward(self._scaler.scale(loss))
-
-    def descend(self, rate: float) -> None:
+    def descend(self, loss: Tensor, rate: float) -> None:
         """`rate` is Adam's; Muon's follows it in proportion."""
         rates = (rate, rate * self._config.muon_rate / self._config.learning_rate)
+        self._network.zero_grad()
+        torch.autograd.backward(self._scaler.scale(loss))
         for weight, matrix in self._matrices.items():
             matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
         for optimiser, own_rate in zip(self._each.values(), rates, strict=False):
