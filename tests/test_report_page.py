@@ -323,6 +323,8 @@ def test_a_browser_that_cannot_store_says_so_in_sight(page, long_report, fault):
         page.close(run_before_unload=True)
     assert warning.value.type == "beforeunload"
     warning.value.dismiss()
+    # This also waits: Chromium can crash if its context goes while the page is still closing.
+    assert confirmed(page) == {"n15": MANGO}
 
 
 def test_the_footers_commands_take_the_names_back_in(page, roll, table, fitted, tmp_path):
