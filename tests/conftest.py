@@ -48,6 +48,9 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames) or is_heavy(item.path):
             item.add_marker(pytest.mark.slow)
+    # The quick files come last, so that no core waits while another ends a long one.
+    slow_files = {it.path for it in items if it.get_closest_marker("slow")}
+    items.sort(key=lambda it: it.path not in slow_files)
     if config.getoption("--fast"):
         config.hook.pytest_deselected(items=[it for it in items if it.get_closest_marker("slow")])
         items[:] = [it for it in items if not it.get_closest_marker("slow")]

@@ -24,6 +24,8 @@ from barkid.progress import Progress
 
 SHARED = Path(__file__).parents[2] / "shared"
 TAUGHT = ["furrowed", "plated", "papery", "ringed"]
+# For tests of what surrounds the network: a quarter of the layers trains and exports much sooner.
+ONE_STAGE = "network.stages=[2]"
 COMMAND = [sys.executable, "-m", "barkid"]
 
 drawn = cache(draw_bark)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pytorch_grad_cam import GradCAM, GradCAMPlusPlus
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 from statsmodels.stats.contingency_tables import mcnemar as reference_mcnemar
-from support import TAUGHT, Notes, draw_folder, drawn, read_csv, run
+from support import ONE_STAGE, TAUGHT, Notes, draw_folder, drawn, read_csv, run
 
 import barkid
 from barkid import ExperimentOptions
@@ -48,15 +48,18 @@ def table(folder, name="runs"):
 def test_seeds_does_a_subset_survives_a_failure_and_skips_finished_runs(
     labelled, tmp_path, monkeypatch
 ):
-    smoke("seeds", labelled, tmp_path, only=["seed-43"])
+    small = {"overrides": [ONE_STAGE]}
+    smoke("seeds", labelled, tmp_path, only=["seed-43"], **small)
     assert table(tmp_path)["seed-42"]["Note"] == "not run: not chosen"
     learn = runs.learn
     with monkeypatch.context() as patch:
         patch.setattr(
             runs, "learn", lambda *it, **more: 1 / 0 if it[2].seed == 44 else learn(*it, **more)
         )
-        assert barkid.experiment("seeds", labelled, tmp_path, budget="smoke").failed == ["seed-44"]
-    assert "1 run to do, 4 finished" in smoke("seeds", labelled, tmp_path)
+        options = ExperimentOptions(**small)
+        study = barkid.experiment("seeds", labelled, tmp_path, budget="smoke", options=options)
+        assert study.failed == ["seed-44"]
+    assert "1 run to do, 4 finished" in smoke("seeds", labelled, tmp_path, **small)
     accuracies = [row["Accuracy %"] for row in table(tmp_path).values()]
     spread = table(tmp_path, "seeds")[5]
     assert spread["Mean accuracy %"] == pytest.approx(np.mean(accuracies), abs=0.02)
@@ -88,7 +91,8 @@ def test_a_backbone_without_weights_has_its_costs_but_no_accuracy(labelled, tmp_
 
 def test_only_a_run_that_has_not_learned_its_own_photos_is_called_not_converged(labelled, tmp_path):
     def study(name, *changes):
-        options = ExperimentOptions(["network.size=64", "batch_size=8", *changes], ["seed-42"])
+        settings = [ONE_STAGE, "network.size=64", "batch_size=8", *changes]
+        options = ExperimentOptions(settings, ["seed-42"])
         result = barkid.experiment("seeds", labelled, tmp_path / name, options=options)
         return table(tmp_path / name)["seed-42"], result.path.read_text(encoding="utf-8")
 
@@ -101,7 +105,7 @@ def test_only_a_run_that_has_not_learned_its_own_photos_is_called_not_converged(
 
 def test_a_report_names_the_hardware_that_trained_its_runs(labelled, tmp_path):
     def notes():
-        options = ExperimentOptions(only=["seed-42"], device="cpu")
+        options = ExperimentOptions([ONE_STAGE], ["seed-42"], device="cpu")
         study = barkid.experiment("seeds", labelled, tmp_path, budget="smoke", options=options)
         return study.path.read_text(encoding="utf-8")
 
@@ -123,7 +127,7 @@ def test_the_quick_budget_gives_few_photos_more_epochs(photos):
 
 def test_transfer_retrains_on_each_data_set(labelled, tmp_path):
     own_split = barkid.split_data(labelled, tmp_path / "own.csv").path
-    smoke("transfer", [labelled, own_split], tmp_path / "out")
+    smoke("transfer", [labelled, own_split], tmp_path / "out", overrides=[ONE_STAGE])
     assert [row["Test photos"] for row in table(tmp_path / "out").values()] == [6, 9]
 
 
@@ -153,7 +157,7 @@ def test_crossval_tests_each_photo_once_and_has_its_two_options(labelled, tmp_pa
 
 
 def test_leakage(labelled, tmp_path):
-    smoke("leakage", labelled, tmp_path)
+    smoke("leakage", labelled, tmp_path, overrides=[ONE_STAGE])
     rows = table(tmp_path)
     assert all(row["Accuracy %"] is not None for row in rows.values()) and len(rows) == 5
     assert (
@@ -162,7 +166,7 @@ def test_leakage(labelled, tmp_path):
 
 
 def test_deploy(labelled, tmp_path):
-    smoke("deploy", labelled, tmp_path)
+    smoke("deploy", labelled, tmp_path, overrides=[ONE_STAGE])
     rows = json.loads((tmp_path / "tables/forms.json").read_bytes())
     assert len(rows) == 9 and all(row["Accuracy %"] is not None and row["ms"] > 0 for row in rows)
 

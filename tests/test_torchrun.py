@@ -3,7 +3,7 @@ import sys
 
 import pytest
 import torch
-from support import read_csv
+from support import ONE_STAGE, read_csv
 
 import barkid
 from barkid.training.run_folder import RunFolder
@@ -14,7 +14,8 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it is stopped b
 def two_processes(data, output):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    settings = ["--set=epochs=8", "--set=network.size=64", "--set=optimiser.warmup_epochs=1"]
+    changes = [ONE_STAGE, "epochs=8", "network.size=64", "optimiser.warmup_epochs=1"]
+    settings = [f"--set={change}" for change in changes]
     command = ["-m", "barkid", "train", str(data), "--device=cpu", f"--output={output}", *settings]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen([*launcher, *loopback, *command], **pipes)
