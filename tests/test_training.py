@@ -125,6 +125,10 @@ def test_a_run_leaves_its_settings_history_scores_and_model(trained):
     assert "Epoch 6/6" in done.stderr
 
 
+def test_training_ends_with_no_librarys_report_of_leaks(trained):
+    assert "leaked" not in trained[1].stderr
+
+
 def test_a_photo_that_the_network_cannot_place_is_less_familiar(trained):
     model = barkid.load(trained[0] / "model.barkid")
     embedded = model.backbone.embed(read_photo(drawn("plated", 9, 0), 64).pixels)

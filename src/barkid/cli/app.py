@@ -70,4 +70,7 @@ def main() -> None:
         tell(f"Error: {str(error) or 'out of memory'}")
         sys.exit(COULD_NOT_RUN)
     finally:
-        gc.freeze()  # Sweeping every module on the way out would take a tenth of a short run.
+        # Sweeping every module on the way out would take a tenth of a short run. But PyTorch's
+        # Triton prints a page of leaks unless it is swept.
+        if "triton" not in sys.modules:
+            gc.freeze()
