@@ -138,6 +138,8 @@ def test_ablation(labelled, tmp_path):
     assert all(
         0 < row["McNemar p, against full"] <= 1 for name, row in rows.items() if name != "full"
     )
+    gains = [row["Accuracy %"] - rows["full"]["Accuracy %"] for row in rows.values()]
+    assert [row["Points gained"] or 0 for row in rows.values()] == pytest.approx(gains, abs=0.02)
     assert len(next(iter(table(tmp_path, "f1-lost").values()))) == len(rows) == 10
 
 

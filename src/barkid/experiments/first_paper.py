@@ -11,7 +11,6 @@ from barkid.reporting.charts import chart
 from barkid.reporting.document import Cell, Gallery, Table, percent
 from barkid.training.recipe import BARKNET
 
-PUBLISHED = "Published on BarkBD %"
 SEEDS = range(42, 47)
 FIRST_PAPERS_BACKBONES = {
     "mobilenetv4_conv_small.e2400_r224_in1k": 96.88,
@@ -29,18 +28,19 @@ SECOND_PAPERS_BACKBONES = (
     *("legacy_xception.tf_in1k", "inception_v3.tf_in1k", "inception_resnet_v2.tf_in1k"),
     "mobilenetv3_large_100.ra_in1k",
 )
-# Each variant's change to the recipe, and its accuracy in the paper or its authors' repository.
+# Each variant's change to the recipe, and the points that it gained on BarkBD. The stages' are the
+# paper's, against 96.64%. The rest are from its authors' repository, against 95.95%.
 ABLATIONS = {
-    "full": (None, 95.95),
-    "no-stage-1": ("network.stages=[2,3,4]", 96.56),
-    "no-stage-2": ("network.stages=[1,3,4]", 95.25),
-    "no-stage-3": ("network.stages=[1,2,4]", 95.02),
-    "no-stage-4": ("network.stages=[1,2,3]", 93.67),
-    "no-attention": ("network.attention=false", 95.91),
-    "no-colour": ("network.colour=false", 96.18),
-    "no-extra-branches": ("network.extra_branches=false", 96.28),
-    "mean-pooling-only": ("network.max_pooling=false", 96.79),
-    "no-mixing": ("augmentation.mix_probability=0", 96.84),
+    "full": (None, None),
+    "no-stage-1": ("network.stages=[2,3,4]", -0.08),
+    "no-stage-2": ("network.stages=[1,3,4]", -1.39),
+    "no-stage-3": ("network.stages=[1,2,4]", -1.62),
+    "no-stage-4": ("network.stages=[1,2,3]", -2.97),
+    "no-attention": ("network.attention=false", -0.04),
+    "no-colour": ("network.colour=false", 0.23),
+    "no-extra-branches": ("network.extra_branches=false", 0.33),
+    "mean-pooling-only": ("network.max_pooling=false", 0.84),
+    "no-mixing": ("augmentation.mix_probability=0", 0.89),
 }
 
 
@@ -89,7 +89,7 @@ def backbones(setting: Setting) -> Study:
         ]
         extra = costs | {
             "fp32 size, MB": lambda it: it.cost.megabytes,
-            PUBLISHED if is_first else "Published on BarkVN-50 %": lambda it: published.get(
+            f"Published on {'BarkBD' if is_first else 'BarkVN-50'} %": lambda it: published.get(
                 it.name
             ),
         }
@@ -133,7 +133,10 @@ def ablation(setting: Setting) -> Study:
             "McNemar p, against full": lambda it: (
                 mcnemar(full.right, it.right) if it in variants else None
             ),
-            PUBLISHED: lambda it: ABLATIONS[it.name][1],
+            "Points gained": lambda it: (
+                percent(float(it.right.mean() - full.right.mean())) if it in variants else None
+            ),
+            "Points gained on BarkBD, as published": lambda it: ABLATIONS[it.name][1],
         }
         return [outcomes_table(outcomes, extra), *([_f1_lost(full, variants)] if variants else [])]
 
