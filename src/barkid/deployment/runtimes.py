@@ -14,7 +14,7 @@ RUNTIMES = {"onnx": [ONNX_RUNTIME], "tflite": [XNNPACK, PLAIN_LITERT]}
 
 
 def has_litert() -> bool:
-    return all(map(find_spec, ("ai_edge_litert", "ai_edge_quantizer")))
+    return all(map(find_spec, ("ai_edge_litert", "litert_quantizer")))
 
 
 def require_litert() -> None:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr
 
 import numpy as np
-from ai_edge_quantizer import Quantizer
-from ai_edge_quantizer.qtyping import TFLOperationName
+from litert_quantizer import Quantizer
+from litert_quantizer.qtyping import TFLOperationName
 
 from barkid.deployment.joining import join
 from barkid.deployment.ranges import IntegerPlan, plan_integers
