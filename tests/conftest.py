@@ -26,6 +26,8 @@ CHROMIUM_FEATURES_OFF = (
     "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,"
     "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
 )
+# Most tests show the network a photo or two, so optimising the rest of the runtime never pays.
+OPTIMISE_ONLY_HOT_WASM = "--js-flags=--wasm-tiering-budget=400000000"
 
 
 def pytest_addoption(parser):
@@ -82,8 +84,8 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        flag = f"--disable-features={CHROMIUM_FEATURES_OFF}"
-        yield playwright.chromium.launch(executable_path=path, args=[flag])
+        flags = [f"--disable-features={CHROMIUM_FEATURES_OFF}", OPTIMISE_ONLY_HOT_WASM]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
 @pytest.fixture(scope="session")

@@ -159,27 +159,27 @@ def test_a_second_fit_does_only_new_photos(labelled, fitted, tmp_path, monkeypat
     assert decoded == ["new.jpg"]
 
 
-def test_few_photos_are_learned_upside_down_too_whatever_was_cached(
-    labelled, tmp_path, monkeypatch
-):
-    def remembered(name, few_photos, data=labelled, **options):
+def test_few_photos_are_learned_upside_down_too_whatever_was_cached(tmp_path, monkeypatch):
+    twelve = draw_folder(tmp_path / "twelve", TAUGHT[:2], range(3), 2)
+
+    def remembered(name, few_photos, data=twelve, **options):
         monkeypatch.setattr(poses, "FEW_PHOTOS", few_photos)
         result, notes = fit(data, tmp_path, name, **options)
         return ModelFile(result.path).memory.features, notes
 
     monkeypatch.setenv("BARKID_CACHE", str(tmp_path / "cache"))
-    many, _ = remembered("many", 119)
-    few, notes = remembered("few", 120)
+    many, _ = remembered("many", 11)
+    few, notes = remembered("few", 12)
     assert (many.shape[1], few.shape[1]) == (3, 4) and "in the cache" not in notes
     assert np.array_equal(few[:, :3], many) and not np.array_equal(few[:, 3], few[:, 0])
     new = draw_folder(tmp_path / "new", ["warty"], range(2), 2)
-    grown, _ = remembered("grown", 120, new, add_to=tmp_path / "few.barkid")
-    assert grown.shape[:2] == (124, 3)
+    grown, _ = remembered("grown", 12, new, add_to=tmp_path / "few.barkid")
+    assert grown.shape[:2] == (16, 3)
 
 
-def test_a_cache_that_cannot_be_written_does_not_stop_it(labelled, tmp_path, monkeypatch):
+def test_a_cache_that_cannot_be_written_does_not_stop_it(tmp_path, monkeypatch):
     monkeypatch.setenv("BARKID_CACHE", str(write_text(tmp_path / "a file", "")))
-    result, notes = fit(labelled, tmp_path)
+    result, notes = fit(draw_folder(tmp_path / "twelve", TAUGHT[:2], range(3), 2), tmp_path)
     assert result.path.exists() and notes.count("without the cache") == 1
 
 
